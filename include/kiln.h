@@ -107,7 +107,7 @@ typedef enum kiln_order {
 
 /* For float32 and float64 history output. Zeros, NaN and infinities return exactly. */
 typedef enum kiln_lossy {
-    KILN_EXACT = 0,
+    KILN_LOSSY_NONE = 0,
     KILN_LOSSY_16BIT = 1, /* 16-bit steps between each block's minimum and maximum */
     KILN_LOSSY_BOUND = 2  /* no cell is off by more than `error_bound` */
 } kiln_lossy;
@@ -163,7 +163,7 @@ typedef struct kiln_field {
     double origin[KILN_MAX_DIMS];  /* optional: the coordinates of cell 0 */
     double spacing[KILN_MAX_DIMS]; /* optional: zero means 1 */
 
-    kiln_lossy lossy; /* anything but KILN_EXACT makes the checkpoint sharded */
+    kiln_lossy lossy; /* anything but KILN_LOSSY_NONE makes the checkpoint sharded */
     double error_bound;
     bool allow_lossy; /* restore it even if it was stored lossy */
     bool optional;    /* a checkpoint may lack it: see kiln_restored */
@@ -172,7 +172,7 @@ typedef struct kiln_field {
     void *source_context;
     /* For interfaces to other languages: what is wrong with their own arguments. The field is then
      * invalid with this message, which reaches all ranks like any other error. */
-    const char *refusal;
+    const char *problem;
     uint64_t reserved[7];
 } kiln_field;
 
@@ -328,7 +328,7 @@ typedef struct kiln_field_info {
     size_t element_size;
     const char *record_type; /* or NULL */
     const char *file;        /* its plain array, below the checkpoint; NULL when sharded */
-    int64_t bytes;           /* in memory */
+    int64_t raw_bytes;       /* in memory */
     int64_t stored_bytes;
     /* Over the finite numbers, and over both parts of complex ones; NaN if there are none. */
     double minimum;
@@ -385,11 +385,11 @@ KILN_API const kiln_value_info *kiln_checkpoint_find_value(const kiln_checkpoint
 KILN_API bool kiln_checkpoint_box(const kiln_checkpoint *checkpoint, const char *field,
                                   size_t index, kiln_box_info *box);
 
-/* Collective. Reads any boxes of `count` fields or lists, opening only the files and checking
+/* Collective. Reads any boxes of some fields or lists, opening only the files and checking
  * only the blocks that hold them. The dtype must be the stored one. So must the shape, unless
  * it is left zero. Lossy fields are read without `allow_lossy`. */
 KILN_CHECKED kiln_status kiln_checkpoint_read(kiln_checkpoint *checkpoint, const kiln_field *fields,
-                                              size_t count);
+                                              size_t field_count);
 
 /* Calls `visit` for each data file that holds part of the box, with its path below the
  * checkpoint and its size. Every read also needs metadata.json and blocks.idx. */
@@ -450,7 +450,7 @@ KILN_CHECKED kiln_status kiln_catalog_read(kiln_catalog **catalog, const char *p
 KILN_API void kiln_catalog_free(kiln_catalog *catalog);
 
 /* The catalog's `writer` alone, cheaply. */
-KILN_CHECKED kiln_status kiln_writer_read(kiln_writer *writer, const char *store);
+KILN_CHECKED kiln_status kiln_writer_read(kiln_writer *writer, const char *store_path);
 
 /* Both callbacks are optional and run on the calling thread. */
 typedef struct kiln_verify_hooks {
@@ -480,7 +480,7 @@ typedef struct kiln_policy {
  * one, one that holds files Kiln did not write, or a run's newest that is intact, that is
  * exact, or that is free of NaN and infinity; it reads those through before it removes older
  * ones. `outcome`, if not NULL, gets the catalog as it was, with each verdict. */
-KILN_CHECKED kiln_status kiln_prune(const char *store, const kiln_policy *policy,
+KILN_CHECKED kiln_status kiln_prune(const char *store_path, const kiln_policy *policy,
                                     kiln_catalog **outcome);
 
 typedef enum kiln_mark_kind {
@@ -498,11 +498,11 @@ typedef enum kiln_request_kind { KILN_REQUEST_SAVE = 1, KILN_REQUEST_STOP = 2 } 
  * and stop. KILN_ERR_NOT_FOUND if there is none. With `wait_seconds` above zero (INFINITY is
  * allowed) it returns when the checkpoint is published and describes it in `info`, which may be
  * NULL; KILN_ERR_BUSY if time runs out, KILN_ERR_STATE if the writer published nothing. */
-KILN_CHECKED kiln_status kiln_request(const char *store, kiln_request_kind kind,
+KILN_CHECKED kiln_status kiln_request(const char *store_path, kiln_request_kind kind,
                                       double wait_seconds, kiln_info *info);
 
 /* Reads a duration as options do: "90s", "10m", "1.5h", "2d" or "1h30m". */
-KILN_CHECKED kiln_status kiln_parse_duration(const char *text, double *seconds);
+KILN_CHECKED kiln_status kiln_duration_parse(const char *text, double *seconds);
 
 /* ---- One array file ----------------------------------------------------------------- */
 

@@ -16,9 +16,9 @@ def main(path: str, last: int, options: str) -> None:
     comm = MPI.COMM_WORLD.Create_cart([MPI.COMM_WORLD.size])
     below, above = comm.Shift(0, 1)
     mine = kiln.split(SHAPE, comm, grid=(comm.size, 1))
-    padded = np.zeros((mine.size[0] + 2, mine.size[1] + 2))
+    padded = np.zeros((mine.count[0] + 2, mine.count[1] + 2))
     height = padded[1:-1, 1:-1]
-    velocity = np.zeros(mine.size)
+    velocity = np.zeros(mine.count)
 
     with kiln.Store(path, comm, options) as store:
         store.bind("height", height, SHAPE, mine.start)

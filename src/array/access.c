@@ -86,7 +86,7 @@ kiln_status access_transfer(struct array_access *access, const char *file,
     struct transfer_field field = {
         .info = stored, .holding = access->holding, .data_offset = data_offset};
     TRY(maps_gather(&engine->team, &engine->maps, &field, 1, access->writing));
-    const struct file_spec spec = {fs_parent(directory, path), data_offset + stored->bytes};
+    const struct file_spec spec = {fs_parent(directory, path), data_offset + stored->raw_bytes};
     return transfer_run(&(struct transfer_request){
         .team = &engine->team,
         .options = &engine->options,
@@ -94,7 +94,7 @@ kiln_status access_transfer(struct array_access *access, const char *file,
         .writing = access->writing,
         .fields = &field,
         .field_count = 1,
-        .block_size = transfer_block_size(stored->bytes),
+        .block_size = transfer_block_size(stored->raw_bytes),
         .directory = directory,
         .files = &spec,
         .file_count = 1,

@@ -61,11 +61,12 @@ static kiln_status check_headerless_size(const char *path, const kiln_field_info
 {
     int64_t size;
     TRY(find_size(path, &size));
-    if (size != wanted->bytes)
+    if (size != wanted->raw_bytes)
         return FAIL(KILN_ERR_MISMATCH,
                     "the shape %s of %s needs %" PRId64 " bytes, but the file has %" PRId64,
                     phrase_tuple(wanted->ndim, wanted->shape).text,
-                    dtype_phrase(wanted->dtype, wanted->element_size).text, wanted->bytes, size);
+                    dtype_phrase(wanted->dtype, wanted->element_size).text, wanted->raw_bytes,
+                    size);
     return KILN_OK;
 }
 

@@ -128,7 +128,7 @@ static kiln_status check_shape(kiln_field_info *info)
             return FAIL(KILN_ERR_INVALID, "origin and spacing must be finite");
         empty |= info->shape[d] == 0;
     }
-    info->bytes = empty ? 0 : bytes;
+    info->raw_bytes = empty ? 0 : bytes;
     return KILN_OK;
 }
 

@@ -92,7 +92,7 @@ kiln_status quantity_duration(const char *text, double *seconds)
                 text);
 }
 
-kiln_status kiln_parse_duration(const char *text, double *seconds)
+kiln_status kiln_duration_parse(const char *text, double *seconds)
 {
     kiln_status status = CHECK_GIVEN(text);
     THEN(status, CHECK_GIVEN(seconds));

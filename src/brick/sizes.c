@@ -47,7 +47,7 @@ struct sizes choose_sizes(const struct transfer_request *request)
 {
     double total = 0, local = 0;
     for (size_t i = 0; i < request->field_count; i++) {
-        double bytes = (double)request->fields[i].info->bytes;
+        double bytes = (double)request->fields[i].info->raw_bytes;
         total += bytes;
         local += stays_local(&request->fields[i]) ? bytes : 0;
     }

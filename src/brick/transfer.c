@@ -111,7 +111,7 @@ static kiln_status equip(struct transfer *transfer)
         transfer->benches[i].coder.block_size = (size_t)request->block_size;
     for (size_t i = 0; i < request->field_count; i++) {
         transfer->encodes |= request->options->compress || request->fields[i].info->lossy;
-        transfer->verdict.total_bytes += request->fields[i].info->bytes;
+        transfer->verdict.total_bytes += request->fields[i].info->raw_bytes;
     }
     if (request->verify)
         TRY(ALLOCATE(transfer->verdict.reported, request->file_count));

@@ -9,8 +9,8 @@
 kiln_status field_describe(const kiln_field *field, kiln_field_info *info)
 {
     TRY(CHECK_RESERVED(field));
-    if (field->refusal)
-        return FAIL(KILN_ERR_INVALID, "%.1000s", field->refusal);
+    if (field->problem)
+        return FAIL(KILN_ERR_INVALID, "%.1000s", field->problem);
     bool is_record = field->dtype == KILN_RECORD;
     *info = (kiln_field_info){
         .name = field->name,

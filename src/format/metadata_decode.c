@@ -209,7 +209,7 @@ static kiln_status place_fields(struct metadata *metadata)
     for (size_t i = 0; i < metadata->info.field_count; i++) {
         const struct rank_map *pieces = metadata_pieces(metadata, i);
         least += MAX(pieces ? (int64_t)pieces->count : 0,
-                     metadata->fields[i].bytes / metadata->block_size);
+                     metadata->fields[i].raw_bytes / metadata->block_size);
     }
     for (size_t i = 0; i < metadata->info.field_count && MAX(least, blocks) <= listed; i++) {
         metadata->first_blocks[i] = blocks;
@@ -233,8 +233,8 @@ static kiln_status decode_fields(const cJSON *array, struct metadata *metadata,
         TRY(ERROR_IN(check_map(metadata, field, tiled), "the rank map of field '%s'", field->name));
         TRY(check_sorted(i, earlier, field->name));
         earlier = field->name;
-        info->lossy |= field->lossy != KILN_EXACT;
-        if (!size_add(&info->raw_bytes, field->bytes))
+        info->lossy |= field->lossy != KILN_LOSSY_NONE;
+        if (!size_add(&info->raw_bytes, field->raw_bytes))
             return FAIL(KILN_ERR_DAMAGED, "the sizes of the fields overflow");
     }
     return place_fields(metadata);
@@ -257,7 +257,7 @@ static kiln_status decode_files(const cJSON *array, struct metadata *metadata)
         metadata_file_name(expected, metadata, i);
         if (strcmp(file->name, expected) != 0)
             return FAIL(KILN_ERR_DAMAGED, "file %zu must be named %s", i, expected);
-        if ((is_global && file->size != metadata->fields[i].bytes) ||
+        if ((is_global && file->size != metadata->fields[i].raw_bytes) ||
             !size_add(&metadata->info.bytes, file->size))
             return FAIL(KILN_ERR_DAMAGED, "the size of %s does not fit the fields", expected);
         if (is_global)

@@ -173,7 +173,7 @@ kiln_status npy_decode(const void *bytes, size_t size, kiln_array_info *info, in
     kiln_field_info field = npy_field_info(info);
     if (field_info_check(&field) < 0)
         return KILN_ERR_DAMAGED;
-    *data_bytes = field.bytes;
+    *data_bytes = field.raw_bytes;
     return KILN_OK;
 }
 

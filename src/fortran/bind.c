@@ -22,7 +22,7 @@ static void report(int *status, kiln_status result)
 
 static kiln_status refuse(kiln_store *store, const char *name, const char *problem)
 {
-    return kiln_bind(store, &(kiln_field){.name = name, .refusal = problem});
+    return kiln_bind(store, &(kiln_field){.name = name, .problem = problem});
 }
 
 /* Compilers differ on the bits of .true., and agree that .false. has none. */
@@ -56,9 +56,9 @@ static kiln_status bind_field(kiln_store *store, descriptor name, kiln_field *fi
     field->name = C_STRING(name);
     require(read_reals(given.origin, field->ndim, field->origin) &&
                 read_reals(given.spacing, field->ndim, field->spacing),
-            &field->refusal, "origin and spacing must hold one number for each dimension");
+            &field->problem, "origin and spacing must hold one number for each dimension");
     field->optional = is_on(given.optional);
-    field->lossy = given.lossy ? (kiln_lossy)*given.lossy : KILN_EXACT;
+    field->lossy = given.lossy ? (kiln_lossy)*given.lossy : KILN_LOSSY_NONE;
     field->error_bound = given.error_bound ? *given.error_bound : 0;
     field->allow_lossy = is_on(given.allow_lossy);
     return kiln_bind(store, field);
@@ -106,13 +106,13 @@ static void bind_boxes(kiln_store **store, descriptor name, descriptor parts, de
     }
     kiln_field field = kiln_fortran_field(parts->base_addr, shape);
     kiln_box *boxes = calloc((size_t)count, sizeof *boxes);
-    require(boxes != NULL, &field.refusal, "out of memory for the list of boxes");
+    require(boxes != NULL, &field.problem, "out of memory for the list of boxes");
     for (int i = 0; boxes && i < count; i++) {
         kiln_field next = kiln_fortran_field(element_at(parts, i), shape);
-        require(!next.refusal, &field.refusal, next.refusal);
+        require(!next.problem, &field.problem, next.problem);
         require(next.dtype == field.dtype && next.record_size == field.record_size &&
                     next.ndim == field.ndim,
-                &field.refusal, "the boxes differ in type or in their number of dimensions");
+                &field.problem, "the boxes differ in type or in their number of dimensions");
         boxes[i] = *next.boxes;
     }
     field.boxes = boxes;

@@ -111,13 +111,13 @@ kiln_field kiln_fortran_field(const part *cells, descriptor shape)
                         .boxes = box,
                         .box_count = 1,
                         .record_size = cells->dtype == KILN_RECORD ? cells->element_size : 0,
-                        .refusal = cells->problem};
+                        .problem = cells->problem};
 
     memcpy(field.shape, box->count, sizeof field.shape);
-    require(kiln_fortran_integers(shape, field.ndim, field.shape), &field.refusal,
+    require(kiln_fortran_integers(shape, field.ndim, field.shape), &field.problem,
             "shape must hold one integer for each dimension of the array");
     for (int d = 0; d < field.ndim; d++)
-        require(box->start[d] >= 0, &field.refusal,
+        require(box->start[d] >= 0, &field.problem,
                 "the owned cells begin below index 1: give halo, or their global start");
     return field;
 }

@@ -1,7 +1,7 @@
 /* From Fortran's descriptors to Kiln's structs.
  *
  * An absent optional argument is NULL. A bad argument is noted in `*problem`, which becomes the
- * field's refusal, so that the library reports it on every rank. The first problem stays.
+ * field's problem, so that the library reports it on every rank. The first problem stays.
  * No function of the Fortran run-time library is called.
  */
 #ifndef KILN_FORTRAN_DESCRIPTOR_H

@@ -14,7 +14,7 @@ module kiln
     public :: kiln_save, kiln_save_async, kiln_wait, kiln_restore, kiln_restored
     public :: kiln_next_candidate, kiln_restore_from, kiln_step, kiln_due, kiln_stopping
     public :: kiln_checkpoint_open, kiln_checkpoint_close, kiln_checkpoint_info
-    public :: kiln_checkpoint_field, kiln_checkpoint_value, kiln_checkpoint_text
+    public :: kiln_checkpoint_find_field, kiln_checkpoint_find_value, kiln_checkpoint_find_text
     public :: kiln_checkpoint_read
     public :: kiln_array_write, kiln_array_read, kiln_array_inspect, kiln_split, kiln_locate
 
@@ -235,7 +235,7 @@ contains
     end function
 
     ! Whether the checkpoint holds a field or list of this name, and if so its description.
-    logical function kiln_checkpoint_field(checkpoint, name, info) result(found)
+    logical function kiln_checkpoint_find_field(checkpoint, name, info) result(found)
         type(kiln_checkpoint), intent(in) :: checkpoint
         character(*), intent(in) :: name
         type(kiln_field_info), intent(out) :: info
@@ -250,14 +250,14 @@ contains
     end function
 
     ! Whether the checkpoint holds numbers of this name, type and count, and if so copies them.
-    logical function kiln_checkpoint_value(checkpoint, name, value) result(found)
+    logical function kiln_checkpoint_find_value(checkpoint, name, value) result(found)
         type(kiln_checkpoint), intent(in) :: checkpoint
         character(*), intent(in) :: name
         type(*), contiguous, intent(inout) :: value(..)
         found = c_copy_value(checkpoint, name, value)
     end function
 
-    logical function kiln_checkpoint_text(checkpoint, name, text) result(found)
+    logical function kiln_checkpoint_find_text(checkpoint, name, text) result(found)
         type(kiln_checkpoint), intent(in) :: checkpoint
         character(*), intent(in) :: name
         character(:), allocatable, intent(out) :: text

@@ -16,7 +16,8 @@ integer(c_int), parameter, public :: KILN_INT8 = 1, KILN_INT16 = 2, KILN_INT32 =
     KILN_PADDED_TEXT = 17
 
 integer(c_int), parameter, public :: KILN_ORDER_C = 1, KILN_ORDER_F = 2
-integer(c_int), parameter, public :: KILN_EXACT = 0, KILN_LOSSY_16BIT = 1, KILN_LOSSY_BOUND = 2
+integer(c_int), parameter, public :: KILN_LOSSY_NONE = 0, KILN_LOSSY_16BIT = 1, &
+    KILN_LOSSY_BOUND = 2
 integer(c_int), parameter, public :: KILN_LAYOUT_GLOBAL = 0, KILN_LAYOUT_SHARDED = 1
 integer(c_int), parameter, public :: KILN_SHARE_AS_WRITTEN = 0, KILN_SHARE_EVENLY = 1, &
     KILN_SHARE_RANGE = 2
@@ -55,7 +56,7 @@ type, bind(c), public :: kiln_field_info
     real(c_double) :: origin(KILN_MAX_DIMS) = 0, spacing(KILN_MAX_DIMS) = 0
     integer(c_size_t) :: element_size = 0
     type(c_ptr) :: record_type = c_null_ptr, file = c_null_ptr
-    integer(c_int64_t) :: bytes = 0, stored_bytes = 0
+    integer(c_int64_t) :: raw_bytes = 0, stored_bytes = 0
     real(c_double) :: minimum = 0, maximum = 0
     integer(c_int64_t) :: non_finite = 0
     integer(c_int) :: lossy = 0

@@ -164,7 +164,7 @@ static kiln_status describe_value(struct binding *binding, void *data, kiln_dtyp
         return FAIL(KILN_ERR_INVALID, "its data is NULL");
     binding->value = data;
     binding->info = (kiln_field_info){
-        .dtype = dtype, .shape = {(int64_t)count}, .bytes = (int64_t)(count * size)};
+        .dtype = dtype, .shape = {(int64_t)count}, .raw_bytes = (int64_t)(count * size)};
     return KILN_OK;
 }
 

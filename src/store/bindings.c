@@ -67,7 +67,7 @@ kiln_status binding_part(const struct binding *binding, struct records records, 
 static size_t value_bytes(const struct binding *binding)
 {
     const char *text = binding->value;
-    size_t bytes = (size_t)binding->info.bytes;
+    size_t bytes = (size_t)binding->info.raw_bytes;
     if (bytes > 0 && dtype_is_text(binding->info.dtype))
         bytes = strnlen(text, bytes);
     while (binding->info.dtype == KILN_PADDED_TEXT && bytes > 0 && text[bytes - 1] == ' ')
@@ -87,7 +87,7 @@ kiln_status binding_copy_value(const struct binding *binding, kiln_value_info *v
     value->data = data;
     value->dtype = is_text ? KILN_TEXT : binding->info.dtype;
     value->count = is_text ? bytes + 1 : (size_t)binding->info.shape[0];
-    if (binding->info.dtype == KILN_TEXT && bytes == (size_t)binding->info.bytes)
+    if (binding->info.dtype == KILN_TEXT && bytes == (size_t)binding->info.raw_bytes)
         return FAIL(KILN_ERR_INVALID, "the text has no terminating NUL within its %zu bytes",
                     bytes);
     if (is_text && !text_is_utf8(data))
@@ -113,7 +113,7 @@ kiln_status binding_check_value(const struct binding *binding, const kiln_value_
 
 void binding_set_value(const struct binding *binding, const kiln_value_info *stored)
 {
-    size_t room = (size_t)binding->info.bytes;
+    size_t room = (size_t)binding->info.raw_bytes;
     size_t bytes = stored->dtype == KILN_TEXT ? stored->count - 1 : room;
     if (room > 0)
         memset(mempcpy(binding->value, stored->data, bytes),

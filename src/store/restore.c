@@ -152,7 +152,7 @@ static kiln_status check_taken(const struct restoring *restoring)
         const struct binding *binding = store->bindings.all.items[i];
         const kiln_field_info *stored =
             kiln_checkpoint_find_field(restoring->checkpoint, binding->name);
-        if (!stored || stored->bytes == 0)
+        if (!stored || stored->raw_bytes == 0)
             continue;
         if (binding->kind == BOUND_FIELD && restoring->taken[i] == 0)
             return FAIL(KILN_ERR_INVALID,

@@ -27,8 +27,8 @@ static kiln_status add_array(struct snapshot *snapshot, const struct binding *bi
     TRY(DUPLICATE(info->name, binding->name));
     if (binding->record_type)
         TRY(DUPLICATE(info->record_type, binding->record_type));
-    summary->lossy |= info->lossy != KILN_EXACT;
-    if (!size_add(&summary->raw_bytes, info->bytes))
+    summary->lossy |= info->lossy != KILN_LOSSY_NONE;
+    if (!size_add(&summary->raw_bytes, info->raw_bytes))
         return FAIL(KILN_ERR_INVALID, "the size of all fields overflows the limit of 2^53 bytes");
     return KILN_OK;
 }

@@ -38,7 +38,7 @@ static kiln_status read_every_block(kiln_checkpoint *checkpoint, struct audit *a
         const kiln_field_info *stored = &metadata->fields[i];
         checkpoint_place_field(checkpoint, stored, &fields[i]);
         struct view nowhere = {.box = box_whole(stored->ndim, stored->shape)};
-        if (stored->bytes > 0)
+        if (stored->raw_bytes > 0)
             status = PUSH(fields[i].holding.views, nowhere);
     }
     kiln_verify_hooks hooks = {.damage = note_damage, .progress = note_progress, .context = audit};

@@ -44,7 +44,7 @@ static void describe(struct job *job, int split)
                             .shape = {depth, side, side}};
         require(field_describe(&field, &job->infos[i]));
     }
-    job->block_size = transfer_block_size(FIELDS * job->infos->bytes);
+    job->block_size = transfer_block_size(FIELDS * job->infos->raw_bytes);
 }
 
 static void decompose(struct job *job, int split, struct rank_map **map)
@@ -91,7 +91,7 @@ static void tally_round(const struct job *job, const struct stream *stream,
                         const struct ownership *ownership, int sample, int64_t *sent)
 {
     int64_t span = ownership->span_bytes;
-    int64_t round = job->infos->bytes / job->ranks / span * sample / SAMPLED_ROUNDS;
+    int64_t round = job->infos->raw_bytes / job->ranks / span * sample / SAMPLED_ROUNDS;
     index_vector found = {0};
     for (size_t owner = 0; owner < ownership->owners.count; owner++) {
         int64_t start = ownership_run_start(ownership, owner);
@@ -157,7 +157,7 @@ static double time_metadata(struct job *job, size_t *size)
     text_new_uuid(metadata.info.run);
     for (size_t i = 0; i < FIELDS; i++) {
         metadata_file_name(names[i], &metadata, i);
-        files[i] = (struct file_spec){names[i], job->infos[i].bytes};
+        files[i] = (struct file_spec){names[i], job->infos[i].raw_bytes};
         metadata.index.size +=
             INDEX_ENTRY_BYTES * index_block_count(&job->infos[i], NULL, job->block_size);
     }
@@ -201,7 +201,7 @@ int main(int argc, char **argv)
     printf(
         "{\"bytes\": %.0f, \"plan\": %.4f, \"plan_shards\": %.4f, \"mebibytes\": %.1f, "
         "\"metadata\": %.4f, \"metadata_bytes\": %zu, \"index_share\": %g, \"imbalance\": %.2f}\n",
-        FIELDS * (double)job.infos->bytes, tiling + global, tiling + sharded, memory, metadata,
+        FIELDS * (double)job.infos->raw_bytes, tiling + global, tiling + sharded, memory, metadata,
         metadata_bytes,
         (double)blocks / FIELDS / (double)index_block_count(job.infos, NULL, job.block_size),
         imbalance);

@@ -36,12 +36,12 @@ static kiln_status dump(const char *path, const char *directory)
     kiln_status status = kiln_checkpoint_open(&checkpoint, MPI_COMM_NULL, path, KILN_LATEST, NULL);
     const kiln_field_info *stored;
     for (size_t i = 0; status >= 0 && (stored = kiln_checkpoint_field(checkpoint, i)); i++) {
-        kiln_field field = {stored->name, allocate((size_t)stored->bytes), stored->dtype,
+        kiln_field field = {stored->name, allocate((size_t)stored->raw_bytes), stored->dtype,
                             .order = KILN_ORDER_C};
         field.record_size = stored->dtype == KILN_RECORD ? stored->element_size : 0;
         memcpy(field.count, stored->shape, sizeof field.count);
         status = kiln_checkpoint_read(checkpoint, &field, 1);
-        write_out(directory, field.name, field.data, (size_t)stored->bytes);
+        write_out(directory, field.name, field.data, (size_t)stored->raw_bytes);
         free(field.data);
     }
     const kiln_value_info *value;

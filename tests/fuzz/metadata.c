@@ -98,7 +98,7 @@ static void require_sound(const struct metadata *metadata)
                         box_end(&map->boxes[k], d) <= field->shape[d]);
             bytes += piece_bytes(field, &map->boxes[k]);
         }
-        REQUIRE(bytes == field->bytes && metadata->first_blocks[i] == blocks);
+        REQUIRE(bytes == field->raw_bytes && metadata->first_blocks[i] == blocks);
         blocks += index_block_count(field, metadata_pieces(metadata, i), metadata->block_size);
     }
     REQUIRE(blocks * INDEX_ENTRY_BYTES == metadata->index.size);

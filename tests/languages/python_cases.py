@@ -20,7 +20,7 @@ def case_restore_on_another_split_and_communicator():
     part = world.Split(rank % 2)
     mine = kiln.split(WHOLE.shape, part, (1, 0, 1))
     with kiln.Store("split", part, "mode=read") as store:
-        store.bind("u", u := np.zeros(mine.size), mine.shape, mine.start)
+        store.bind("u", u := np.zeros(mine.count), mine.shape, mine.start)
         assert store.restore().ranks == 3
     assert np.array_equal(u, WHOLE[mine.slices])
 
@@ -61,7 +61,7 @@ def case_npy_subdomains_with_components():
                                     ("trailing", (7, 5), WHOLE)]:
         lead = (slice(None),) * (components == "leading")
         mine = kiln.split(grid, world)
-        kiln.save_npy("a.npy", whole[lead + mine.slices], mine.start, grid, comm=world,
+        kiln.save_npy("a.npy", whole[lead + mine.slices], grid, mine.start, comm=world,
                       components=components)
         found = np.load("a.npy")
         assert (found.dtype, found.strides) == (whole.dtype, whole.strides)
@@ -98,9 +98,9 @@ def case_one_ranks_mistake_raises_on_all():
         with pytest.raises(kiln.InvalidError, match="read-only"):
             store.restore()
     with pytest.raises(TypeError, match="Python objects"):
-        kiln.save_npy("b.npy", mistake([None], u), (rank,), (3,), comm=world)
+        kiln.save_npy("b.npy", mistake([None], u), (3,), (rank,), comm=world)
     with pytest.raises(kiln.InvalidError):
-        kiln.save_npy("b.npy", u, (mistake(0, rank),), (3,), comm=world)
+        kiln.save_npy("b.npy", u, (3,), (mistake(0, rank),), comm=world)
     with pytest.raises(kiln.InvalidError, match="read-only"):
         kiln.load_npy("a.npy", (0, 0, 0), out=u.reshape(1, 1, 1), comm=world)
     with pytest.raises(FileNotFoundError):

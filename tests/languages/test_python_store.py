@@ -156,7 +156,7 @@ def test_the_schedule_background_saves_and_a_signal():
         store.bind("u", u)
         assert store.restore() is None
         assert [(store.due(step), store.step(step)) for step in (1, 2)] == [(0, 0), (1, 0)]
-        store.save(3, background=True)
+        store.save_async(3)
         u += 1
         store.wait()
         os.kill(os.getpid(), signal.SIGUSR1)
@@ -197,7 +197,7 @@ def test_other_threads_run_while_kiln_waits(store):
 def test_an_exception_closes_the_store_and_publishes_the_background_save():
     with pytest.raises(ZeroDivisionError), kiln.Store("store") as store:
         store.bind("u", np.zeros(2))
-        store.save(1, background=True)
+        store.save_async(1)
         1 / 0
     assert kiln.checkpoints("store").steps == [1] and "closed" in repr(store)
 

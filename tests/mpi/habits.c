@@ -32,8 +32,8 @@ static void traps_do_not_fire_inside_the_library(void)
     feenableexcept(TRAPS);
     for (size_t i = 0; i < LENGTH(options); i++) {
         job run = job_start(options[i]);
-        kiln_field fields[] = {own_cells("a", cells, i ? KILN_LOSSY_16BIT : KILN_EXACT),
-                               own_cells("b", nothing_finite, KILN_EXACT)};
+        kiln_field fields[] = {own_cells("a", cells, i ? KILN_LOSSY_16BIT : KILN_LOSSY_NONE),
+                               own_cells("b", nothing_finite, KILN_LOSSY_NONE)};
         kiln_bind(run.store, &fields[0]);
         kiln_bind(run.store, &fields[1]);
         kiln_bind_value(run.store, "wide", cells, KILN_FLOAT64, 5);

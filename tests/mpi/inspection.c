@@ -70,8 +70,8 @@ static void fields_keep_their_description_and_rank_map(void)
     CHECK_TEXT(a->file, "fields/a.bin");
     CHECK(a->dtype == KILN_INT32 && a->order == KILN_ORDER_F && a->ndim == 3 && a->shape[1] == 11);
     CHECK(a->origin[1] == -0.1 && a->spacing[2] == 1e-3 && a->spacing[0] == 1);
-    CHECK(a->element_size == 4 && a->bytes == 5148 && a->stored_bytes == 5148);
-    CHECK(!a->is_list && !a->record_type && a->lossy == KILN_EXACT);
+    CHECK(a->element_size == 4 && a->raw_bytes == 5148 && a->stored_bytes == 5148);
+    CHECK(!a->is_list && !a->record_type && a->lossy == KILN_LOSSY_NONE);
     CHECK(a->rank_map == u->rank_map && a->rank_map != z->rank_map);
     CHECK_TEXT(z->record_type, "'|S3'");
     CHECK(z->element_size == 3 && isnan(z->minimum) && z->box_count == 1);

@@ -144,10 +144,10 @@ static void a_lossy_field_says_so_and_restores_only_when_allowed(void)
     kiln_checkpoint *checkpoint = open_checkpoint(STORE, 1);
     const kiln_field_info *q = kiln_checkpoint_find_field(checkpoint, "q");
     CHECK(q->lossy == KILN_LOSSY_BOUND && q->error_bound == 0.25);
-    CHECK(q->stored_bytes < q->bytes / 4);
-    CHECK(kiln_checkpoint_find_field(checkpoint, "u")->lossy == KILN_EXACT);
+    CHECK(q->stored_bytes < q->raw_bytes / 4);
+    CHECK(kiln_checkpoint_find_field(checkpoint, "u")->lossy == KILN_LOSSY_NONE);
     field = own_part(allocate(CELLS * sizeof(double)), true, 0);
-    field.lossy = KILN_EXACT;
+    field.lossy = KILN_LOSSY_NONE;
     OK(kiln_checkpoint_read(checkpoint, &field, 1));
     check_cells(cells, field.data, true, 0.25);
     kiln_checkpoint_close(checkpoint);

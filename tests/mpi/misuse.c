@@ -28,7 +28,7 @@ static void null_arguments(void)
     REFUSED(kiln_prune(STORE, NULL, NULL));
     REFUSED(kiln_mark(NULL, 1, KILN_MARK_PIN));
     REFUSED(kiln_request(NULL, KILN_REQUEST_SAVE, 0, NULL));
-    REFUSED(kiln_parse_duration(NULL, NULL));
+    REFUSED(kiln_duration_parse(NULL, NULL));
     CHECK(!kiln_stopping(NULL) && !kiln_restored(NULL, "u"));
     CHECK(!kiln_checkpoint_info(NULL) && !kiln_checkpoint_find_field(NULL, "u"));
     kiln_checkpoint_close(NULL);

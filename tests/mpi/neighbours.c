@@ -97,7 +97,7 @@ static void threads_have_their_own_handles_and_errors(void)
     static char paths[][2] = {"a", "b", "c"};
     pthread_t threads[LENGTH(paths)];
     ON_ROOT () {
-        CHECK(kiln_parse_duration("soon", &(double){0}) < 0);
+        CHECK(kiln_duration_parse("soon", &(double){0}) < 0);
         for (size_t i = 0; i < LENGTH(paths); i++)
             CHECK(pthread_create(&threads[i], NULL, use_own_store, paths[i]) == 0);
         for (size_t i = 0; i < LENGTH(paths); i++)

@@ -140,9 +140,9 @@ static void compression_shrinks_what_it_can_and_grows_nothing(void)
         CHECK(info->layout == KILN_LAYOUT_SHARDED && !info->lossy && !u->file);
         CHECK_INT(info->bytes, files_of((int64_t[3]){0}, u->shape).bytes);
         if (seed == 1) /* ten random bits in each 32, which only shuffling brings this close */
-            CHECK(info->compressed && u->stored_bytes < u->bytes * 12 / 32);
+            CHECK(info->compressed && u->stored_bytes < u->raw_bytes * 12 / 32);
         else
-            CHECK_INT(u->stored_bytes, u->bytes);
+            CHECK_INT(u->stored_bytes, u->raw_bytes);
         kiln_checkpoint_close(checkpoint);
         remove_tree(STORE);
     }

@@ -122,7 +122,7 @@ static void the_last_exact_state_outlives_lossy_ones(void)
     kiln_field field = {"q", &cell, KILN_FLOAT32, 0, 1, {ranks}, {rank}, .count = {1}};
     job run = job_start("keep=1");
     for (int64_t step = 1; step <= 4; step++) {
-        field.lossy = step > 2 ? KILN_LOSSY_16BIT : KILN_EXACT;
+        field.lossy = step > 2 ? KILN_LOSSY_16BIT : KILN_LOSSY_NONE;
         kiln_bind(run.store, &field);
         job_save(&run, step);
     }

@@ -9,7 +9,7 @@ START_TEST(intersections_hold_the_common_cells)
         struct box a = some_box(&random, &array), b = some_box(&random, &array), common;
         bool meet = box_intersect(array.ndim, &a, &b, &common);
         int64_t cells = 0, index[KILN_MAX_DIMS] = {0};
-        for (int64_t cell = 0; cell < array.bytes; cell++) {
+        for (int64_t cell = 0; cell < array.raw_bytes; cell++) {
             nth_cell(&array, &whole, cell, index);
             bool in_both = holds_cell(array.ndim, &a, index) && holds_cell(array.ndim, &b, index);
             REQUIRE(in_both == (meet && holds_cell(array.ndim, &common, index)));
@@ -99,7 +99,7 @@ START_TEST(the_tiling_check_names_cells_that_are_truly_wrong)
         struct box whole = box_whole(array.ndim, array.shape);
         struct rank_map *map = with_one_box_changed(&random, &array);
         int64_t wrong = 0, index[KILN_MAX_DIMS] = {0};
-        for (int64_t cell = 0; cell < array.bytes; cell++) {
+        for (int64_t cell = 0; cell < array.raw_bytes; cell++) {
             nth_cell(&array, &whole, cell, index);
             wrong += holders_of(map, index) != 1;
         }

@@ -36,7 +36,7 @@ kiln_field_info random_array(rng *random, int64_t cells, size_t element_size)
     array.ndim = (int)random_between(random, 1, one_in(random, 2) ? 3 : KILN_MAX_DIMS);
     random_shape(random, array.ndim, random_between(random, 1, cells), array.shape);
     struct box whole = box_whole(array.ndim, array.shape);
-    array.bytes = box_cells(array.ndim, &whole) * (int64_t)element_size;
+    array.raw_bytes = box_cells(array.ndim, &whole) * (int64_t)element_size;
     return array;
 }
 

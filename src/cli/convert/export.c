@@ -108,10 +108,10 @@ static int run(int argc, char **argv)
     request asked = {.step = KILN_LATEST};
     const cli_option options[] = {
         {"output", "OUT", "the file to write", 'o', .text = &asked.target},
-        {"field", "NAME", "take only this field; may be repeated", .texts = &asked.fields},
+        {"field", "NAME", "take only this field; may be repeated", 'f', .texts = &asked.fields},
         {"box", "BOX", "take only this box, such as 0:64,:,10", .text = &asked.box},
         CLI_STEP_OPTION(&asked.step),
-        {"force", NULL, "replace OUT if it exists", 'f', .flag = &asked.force},
+        {"force", NULL, "replace OUT if it exists", .flag = &asked.force},
         slab_option(),
         CLI_JSON_OPTION(&asked.json),
         {0},

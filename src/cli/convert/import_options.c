@@ -90,7 +90,7 @@ bool import_options_parse(import_options *options, int argc, char **argv)
         {"step", "N", "the checkpoint's step (default: the source's, or 0)",
          .whole = &options->step},
         {"time", "T", "its time (default: the source's, or 0)", .real = &options->time},
-        {"field", "NAME", "take only this array; may be repeated", .texts = &fields},
+        {"field", "NAME", "take only this array; may be repeated", 'f', .texts = &fields},
         {"rename", "OLD=NEW", "give an array another name; may be repeated", .texts = &renames},
         {"at", "DIM=INDEX", "take one index of a named dimension, as in time=-1", .texts = &picks},
         {"shape", "N,N,...", "of files with no header", .text = &shape},

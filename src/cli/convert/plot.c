@@ -45,7 +45,7 @@ static bool add_panel(figure *self, const kiln_field_info *field)
     cli_box box;
     if (!field || !cli_box_parse(&box, self->box, field))
         return false;
-    if (field->dtype == KILN_RECORD || field->bytes == 0)
+    if (field->dtype == KILN_RECORD || field->raw_bytes == 0)
         return fail("'%s' holds no numbers to draw", field->name);
     if (self->count == MOST_PANELS)
         return fail("a picture holds at most %d fields", MOST_PANELS);
@@ -73,7 +73,7 @@ static bool add_default_panels(figure *self)
     for (int healthy = 0; healthy < 2; healthy++) {
         const kiln_field_info *field;
         for (size_t i = 0; (field = kiln_checkpoint_field(self->checkpoint, i)); i++)
-            if (field->dtype != KILN_RECORD && field->bytes > 0 &&
+            if (field->dtype != KILN_RECORD && field->raw_bytes > 0 &&
                 (field->non_finite == 0) == healthy && drawable++ < MOST_PANELS &&
                 !add_panel(self, field))
                 return false;
@@ -155,12 +155,12 @@ static int run(int argc, char **argv)
     bool force = false, json = false;
     const cli_option options[] = {
         {"output", "OUT.png", "the picture to write", 'o', .text = &target},
-        {"field", "NAME", "draw this field; may be repeated (default: all)", .texts = &fields},
+        {"field", "NAME", "draw this field; may be repeated (default: all)", 'f', .texts = &fields},
         {"box", "BOX", "draw this slice, such as :,:,10 (default: the middle)", .text = &self.box},
         {"range", "LOW:HIGH", "the ends of the colour bar (default: the slice's)",
          .text = &range_text},
         CLI_STEP_OPTION(&step),
-        {"force", NULL, "replace OUT.png if it exists", 'f', .flag = &force},
+        {"force", NULL, "replace OUT.png if it exists", .flag = &force},
         CLI_JSON_OPTION(&json),
         {0},
     };

@@ -58,7 +58,7 @@ const char *xdmf_obstacle(const kiln_field_info *field)
         return "XDMF has no integers from 2^63 up";
     if (strchr(field->file, '|'))
         return "XDMF takes a '|' for the end of a file's name";
-    if (field->bytes == 0)
+    if (field->raw_bytes == 0)
         return "it is empty";
     placement found = place(field);
     if (field->ndim > AXES + 1 || found.layers > MOST_COMPONENTS ||
@@ -114,7 +114,7 @@ static void print_attributes(FILE *out, const kiln_field_info *field, const char
                 "          <DataItem Format=\"Binary\" Dimensions=\"%s%s\" %s Endian=\"%s\" "
                 "Seek=\"%" PRId64 "\">%s/%s</DataItem>\n",
                 dimensions(&found.mesh), inner, number_type(field),
-                field->big_endian ? "Big" : "Little", field->bytes / found.layers * layer,
+                field->big_endian ? "Big" : "Little", field->raw_bytes / found.layers * layer,
                 escaped(directory), escaped(field->file));
         fputs("        </Attribute>\n", out);
     }

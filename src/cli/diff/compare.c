@@ -130,7 +130,7 @@ bool diff_compare(diff_job *job)
     stream state = {.job = job, .slab_bytes = SLAB_BYTES};
     for (const diff_pair *pair = job->pairs; pair < job->pairs + job->pair_count; pair++) {
         if (pair->field[SIDE_A] && pair->field[SIDE_B]) {
-            state.total_bytes = add_bytes(state.total_bytes, pair->field[SIDE_A]->bytes);
+            state.total_bytes = add_bytes(state.total_bytes, pair->field[SIDE_A]->raw_bytes);
             if (pair->size[SIDE_A] > state.slab_bytes)
                 state.slab_bytes = pair->size[SIDE_A];
         }

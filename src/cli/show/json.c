@@ -17,7 +17,7 @@ static void real_or_null(const char *key, bool known, double number)
 static void print_field(const kiln_field_info *field)
 {
     static const char *const lossy_names[] = {
-        [KILN_EXACT] = NULL, [KILN_LOSSY_16BIT] = "16bit", [KILN_LOSSY_BOUND] = "bound"};
+        [KILN_LOSSY_NONE] = NULL, [KILN_LOSSY_16BIT] = "16bit", [KILN_LOSSY_BOUND] = "bound"};
     cli_json_object(NULL);
     cli_json_text("name", field->name);
     cli_json_text("kind", field->is_list ? "list" : "field");
@@ -30,8 +30,8 @@ static void print_field(const kiln_field_info *field)
     cli_json_reals("origin", field->ndim, field->origin);
     cli_json_reals("spacing", field->ndim, field->spacing);
     cli_json_text("file", field->file);
-    cli_json_integer("bytes", field->stored_bytes);
-    cli_json_integer("raw_bytes", field->bytes);
+    cli_json_integer("stored_bytes", field->stored_bytes);
+    cli_json_integer("raw_bytes", field->raw_bytes);
     real_or_null("minimum", !isnan(field->minimum), field->minimum);
     real_or_null("maximum", !isnan(field->maximum), field->maximum);
     cli_json_integer("non_finite", field->non_finite);

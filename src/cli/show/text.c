@@ -43,7 +43,7 @@ static cli_phrase field_notes(const kiln_field_info *field)
         add_note(&notes, "lossy: 16-bit");
     if (field->lossy == KILN_LOSSY_BOUND)
         add_note(&notes, cli_say("lossy: within %g", field->error_bound).text);
-    if (field->stored_bytes != field->bytes)
+    if (field->stored_bytes != field->raw_bytes)
         add_note(&notes, cli_say("stored in %s", cli_size(field->stored_bytes).text).text);
     add_note(&notes, field->big_endian ? "big-endian" : "");
     return notes;
@@ -66,7 +66,7 @@ static void print_fields(const show_subject *subject)
         cli_table_add(&table, "%s", describe_field_type(field).text);
         cli_table_add(&table, "%s", cli_shape(field->ndim, field->shape).text);
         cli_table_add(&table, "%s", field->order == KILN_ORDER_F ? "F" : "C");
-        cli_table_add(&table, "%s", cli_size(field->bytes).text);
+        cli_table_add(&table, "%s", cli_size(field->raw_bytes).text);
         cli_table_add(&table, "%s", statistic(field->minimum).text);
         cli_table_add(&table, "%s", statistic(field->maximum).text);
         cli_table_add(&table, "%" PRId64, field->non_finite);

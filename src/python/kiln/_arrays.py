@@ -42,14 +42,14 @@ def _with_strides(array: Array) -> Array:
     return np.broadcast_to(row, array.shape) if row.size > 1 else array.copy()
 
 
-def save_npy(path: Path, array: ArrayLike, start: Integers | None = None,
-             grid: Integers | None = None, *, comm: Comm | None = None,
+def save_npy(path: Path, array: ArrayLike, shape: Integers | None = None,
+             start: Integers | None = None, *, comm: Comm | None = None,
              components: Components = "leading", order: Literal["C", "F"] | None = None,
              options: Options = None) -> None:
     """Collective. Writes a .npy file durably; a failed write leaves the old file.
 
-    Each rank passes its subdomain, where that starts, and the shape of the global grid. Further
-    dimensions of the array are components. Without `start` and `grid`, rank 0's array is the
+    Each rank passes its subdomain, the shape of the global grid, and where it starts. Further
+    dimensions of the array are components. Without `shape` and `start`, rank 0's array is the
     whole. The file has the arrays' dtype and byte order, and by default their memory order.
     Like numpy.save, this adds ".npy" to a name that lacks it.
     """
@@ -57,16 +57,16 @@ def save_npy(path: Path, array: ArrayLike, start: Integers | None = None,
     with team.together():
         file, settings, chosen = c_path(path), c_options(options), _memory.order_named(order)
         cells = _with_strides(_memory.require_array(np.asanyarray(array), "the array"))
-        shape, boxes = list(cells.shape), [Box(cells)] if team.rank == 0 else []
-        if (start is None) != (grid is None):
-            raise InvalidError("give start and grid, or neither for a whole array")
-        if start is not None and grid is not None:
-            points = c_integers(grid, "grid")
+        whole, boxes = list(cells.shape), [Box(cells)] if team.rank == 0 else []
+        if (start is None) != (shape is None):
+            raise InvalidError("give shape and start, or neither for a whole array")
+        if start is not None and shape is not None:
+            points = c_integers(shape, "shape")
             axes = _grid_axes(cells.ndim, len(points), components)
-            shape = _replace(shape, axes, points)
+            whole = _replace(whole, axes, points)
             first = _replace([0] * cells.ndim, axes, c_integers(start, "start", len(points)))
             boxes = [Box(cells, first)]
-        field = _memory.describe_field(boxes, shape, cells.dtype, c.ORDER_C)
+        field = _memory.describe_field(boxes, whole, cells.dtype, c.ORDER_C)
     common = team.common_orders({"": _memory.order_of(cells)})[""]
     field.order = chosen or common
     if not file.lower().endswith(b".npy"):
@@ -74,16 +74,16 @@ def save_npy(path: Path, array: ArrayLike, start: Integers | None = None,
     check(lib.kiln_array_write(team.handle, file, field, settings))
 
 
-def load_npy(path: Path, start: Integers | None = None, size: Integers | None = None,
-             grid: Integers | None = None, *, comm: Comm | None = None,
+def load_npy(path: Path, start: Integers | None = None, count: Integers | None = None,
+             shape: Integers | None = None, *, comm: Comm | None = None,
              components: Components = "leading", out: Array | None = None,
              options: Options = None) -> Array:
     """Collective. Reads a .npy file, with its dtype, byte order and memory order.
 
-    Each rank passes where its subdomain starts and its size; the subdomains may overlap or leave
-    gaps. Further dimensions of the file are components. If `grid` is given, the file's must be
-    the same. Without `start`, every rank gets the whole. `out`, which may be any view, receives
-    the cells in place of a new array, and then stands for `size`.
+    Each rank passes where its subdomain starts and its extents; subdomains may overlap or leave
+    gaps. Further dimensions of the file are components. If `shape` is given, the file's grid must
+    have it. Without `start`, every rank gets the whole. `out`, which may be any view, receives
+    the cells in place of a new array, and then stands for `count`.
     """
     team = Team(comm)
     with team.together():
@@ -93,40 +93,39 @@ def load_npy(path: Path, start: Integers | None = None, size: Integers | None = 
 
     with team.together():
         dtype = _memory.numpy_type(info.dtype, info.element_size, info.record_type)
-        shape = info.shape[:info.ndim]
+        whole = info.shape[:info.ndim]
         if out is not None:
             _memory.require_writable(_memory.require_array(out, "out"), "out")
-        if grid is not None:
-            points = c_integers(grid, "grid")
-            if tuple(shape[_grid_axes(info.ndim, len(points), components)]) != points:
-                raise MismatchError(f"{path!r} has the shape {tuple(shape)}, which is not the "
+        if shape is not None:
+            points = c_integers(shape, "shape")
+            if tuple(whole[_grid_axes(info.ndim, len(points), components)]) != points:
+                raise MismatchError(f"{path!r} has the shape {tuple(whole)}, which is not the "
                                     f"grid {points} with {components} components")
-        first, extents = _subdomain(shape, start, size, components, out)
+        first, extents = _subdomain(whole, start, count, components, out)
         if out is None:
             out = np.empty(extents, dtype, "F" if info.order == c.ORDER_F else "C")
         elif out.dtype != dtype or list(out.shape) != extents:
             raise MismatchError(f"out is {out.dtype} {out.shape}, but {path!r} gives "
                                 f"{dtype} {tuple(extents)}")
-        field = _memory.describe_field([Box(out, first)], shape, dtype, info.order)
+        field = _memory.describe_field([Box(out, first)], whole, dtype, info.order)
     check(lib.kiln_array_read(team.handle, file, field, settings))
     return out
 
 
-def _subdomain(shape: list[int], start: Integers | None, size: Integers | None,
+def _subdomain(shape: list[int], start: Integers | None, count: Integers | None,
                components: Components, out: Array | None) -> tuple[list[int], list[int]]:
     """The start and the extents of what is asked for, in all dimensions of the file."""
     origin = [0] * len(shape)
-    if start is None and size is None:
+    if start is None and count is None:
         return origin, shape
-    if start is None or (size is None and out is None):
-        raise InvalidError("give start and size, or neither for the whole array")
+    if start is None or (count is None and out is None):
+        raise InvalidError("give start and count, or neither for the whole array")
     first = c_integers(start, "start")
     axes = _grid_axes(len(shape), len(first), components)
-    if size is None:
+    if count is None:
         assert out is not None
-        size = out.shape[axes]
-    extents = c_integers(size, "size", len(first))
-    if any(not 0 <= low <= low + count <= end
-           for low, count, end in zip(first, extents, shape[axes]) if count):
+        count = out.shape[axes]
+    extents = c_integers(count, "count", len(first))
+    if any(not 0 <= low <= low + n <= end for low, n, end in zip(first, extents, shape[axes]) if n):
         raise InvalidError(f"{extents} cells from {first} leave the grid {tuple(shape[axes])}")
     return _replace(origin, axes, first), _replace(shape, axes, extents)

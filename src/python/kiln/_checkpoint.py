@@ -64,7 +64,7 @@ class Field:
         self.ndim: int = info.ndim
         self.shape: tuple[int, ...] = tuple(info.shape[:info.ndim])
         self.size = math.prod(self.shape)
-        self.nbytes: int = info.bytes
+        self.nbytes: int = info.raw_bytes
         self.stored_bytes: int = info.stored_bytes
         self.order = "F" if info.order == c.ORDER_F else "C"
         self.origin: tuple[float, ...] = tuple(info.origin[:info.ndim])
@@ -72,7 +72,7 @@ class Field:
         self.minimum: float = info.minimum  # of its finite numbers, or NaN
         self.maximum: float = info.maximum
         self.non_finite: int = info.non_finite
-        self.lossy: bool = info.lossy != c.EXACT
+        self.lossy: bool = info.lossy != c.LOSSY_NONE
         self.error_bound: float = info.error_bound
         self.is_list: bool = info.is_list
 

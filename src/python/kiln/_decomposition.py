@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import ctypes
-from typing import TYPE_CHECKING, NamedTuple
+import dataclasses
+from typing import TYPE_CHECKING
 
 from . import _structs as c
 from ._arguments import Integers, c_integers
@@ -17,16 +18,17 @@ if TYPE_CHECKING:
 _Ints = ctypes.c_int * c.MAX_DIMS
 
 
-class Subdomain(NamedTuple):
+@dataclasses.dataclass(frozen=True)
+class Subdomain:
     """A rank's box of an array of this `shape`."""
 
     start: tuple[int, ...]
-    size: tuple[int, ...]
+    count: tuple[int, ...]
     shape: tuple[int, ...]
 
     @property
     def slices(self) -> tuple[slice, ...]:
-        return tuple(slice(first, first + size) for first, size in zip(self.start, self.size))
+        return tuple(slice(first, first + n) for first, n in zip(self.start, self.count))
 
 
 def split(shape: Integers, comm: Comm | None, grid: Integers | None = None) -> Subdomain:
@@ -36,17 +38,17 @@ def split(shape: Integers, comm: Comm | None, grid: Integers | None = None) -> S
     whole = c_integers(shape, "shape")
     ndim = len(whole)
     processes = _Ints(*(() if grid is None else c_integers(grid, "grid", ndim, bits=32)))
-    start, size = c.Indices(), c.Indices()
-    check(lib.kiln_split(ndim, c.Indices(*whole), team.size, team.rank, processes, start, size))
-    return Subdomain(tuple(start[:ndim]), tuple(size[:ndim]), whole)
+    start, count = c.Indices(), c.Indices()
+    check(lib.kiln_split(ndim, c.Indices(*whole), team.size, team.rank, processes, start, count))
+    return Subdomain(tuple(start[:ndim]), tuple(count[:ndim]), whole)
 
 
-def locate(size: Integers, comm: Comm | None, coords: Integers) -> Subdomain:
+def locate(count: Integers, comm: Comm | None, coords: Integers) -> Subdomain:
     """Collective. Finds this rank's box from its own extents, which may be uneven or zero, and
     its place in a grid of processes."""
     team = Team(comm)
     with team.together():
-        extents = c_integers(size, "size")
+        extents = c_integers(count, "count")
         ndim = len(extents)
         place = _Ints(*c_integers(coords, "coords", ndim, bits=32))
     start, shape = c.Indices(), c.Indices()

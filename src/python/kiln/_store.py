@@ -45,11 +45,14 @@ class Store(State):
         self._team.duplicate()
         self.path = os.path.abspath(os.fsdecode(directory))
 
-    def save(self, step: SupportsIndex, time: SupportsFloat = 0.0, *,
-             background: bool = False) -> bool:
-        """Saves all bound state durably. In the `background`, it returns once the state is copied,
-        and a later step, save, wait or close publishes it. Returns whether to stop, like step."""
-        return self._save(lib.kiln_save_async if background else lib.kiln_save, step, time)
+    def save(self, step: SupportsIndex, time: SupportsFloat = 0.0) -> bool:
+        """Saves all bound state durably. Returns whether to stop, like step."""
+        return self._save(lib.kiln_save, step, time)
+
+    def save_async(self, step: SupportsIndex, time: SupportsFloat = 0.0) -> bool:
+        """Like save, but returns once the state is copied. A later step, save, wait or close
+        publishes it."""
+        return self._save(lib.kiln_save_async, step, time)
 
     def step(self, step: SupportsIndex, time: SupportsFloat = 0.0) -> bool:
         """Once a step: saves if that is due. Returns True when the state is durably saved and the

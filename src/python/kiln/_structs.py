@@ -25,7 +25,7 @@ OK, EMPTY, STOP = range(3)
 WARNING = 1
 RECORD, TEXT = 15, 16
 ORDER_C, ORDER_F = 1, 2
-EXACT, LOSSY_16BIT, LOSSY_BOUND = range(3)
+LOSSY_NONE, LOSSY_16BIT, LOSSY_BOUND = range(3)
 SHARE_AS_WRITTEN, SHARE_EVENLY, SHARE_RANGE = range(3)
 LAYOUT_SHARDED = 1
 
@@ -47,7 +47,7 @@ class kiln_field(Structure):
         ("record_size", c_size_t), ("record_type", c_char_p),
         ("origin", Coordinates), ("spacing", Coordinates),
         ("lossy", c_int), ("error_bound", c_double), ("allow_lossy", c_bool), ("optional", c_bool),
-        ("source", c_void_p), ("source_context", c_void_p), ("refusal", c_char_p),
+        ("source", c_void_p), ("source_context", c_void_p), ("problem", c_char_p),
         ("reserved", c_uint64 * 7),
     ]
 
@@ -78,7 +78,7 @@ class kiln_field_info(Structure):
         ("name", c_char_p), ("dtype", c_int), ("order", c_int), ("ndim", c_int),
         ("shape", Indices), ("origin", Coordinates), ("spacing", Coordinates),
         ("element_size", c_size_t), ("record_type", c_char_p), ("file", c_char_p),
-        ("bytes", c_int64), ("stored_bytes", c_int64), ("minimum", c_double),
+        ("raw_bytes", c_int64), ("stored_bytes", c_int64), ("minimum", c_double),
         ("maximum", c_double), ("non_finite", c_int64), ("lossy", c_int),
         ("error_bound", c_double), ("is_list", c_bool), ("big_endian", c_bool),
         ("rank_map", c_size_t), ("box_count", c_size_t), ("reserved", c_uint64 * 8),

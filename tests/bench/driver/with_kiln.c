@@ -46,7 +46,7 @@ static kiln_field describe_field(const struct transfer *transfer, int64_t number
                         .ndim = (int)state->layout.ndim,
                         .boxes = boxes,
                         .box_count = state->box_count,
-                        .lossy = lossy ? KILN_LOSSY_16BIT : KILN_EXACT,
+                        .lossy = lossy ? KILN_LOSSY_16BIT : KILN_LOSSY_NONE,
                         .allow_lossy = lossy};
     memcpy(field.shape, state->layout.shape, sizeof field.shape);
     return field;

@@ -18,8 +18,8 @@ def now_together() -> float:
 
 def main(path: str, extent: int, fields: int, ghosts: int, repeats: int) -> None:
     mine = kiln.split([extent] * 3, comm, (1, 1, comm.size))
-    memory = np.zeros((fields, *(size + 2 * ghosts for size in mine.size)))
-    owned = memory[(slice(None), *(slice(ghosts, ghosts + size) for size in mine.size))]
+    memory = np.zeros((fields, *(size + 2 * ghosts for size in mine.count)))
+    owned = memory[(slice(None), *(slice(ghosts, ghosts + size) for size in mine.count))]
     first_plane = np.arange(extent**2).reshape(extent, extent)[mine.slices[1:]]
     planes = [plane for field in owned for plane in field]
     for number, plane in enumerate(planes):

@@ -15,14 +15,14 @@ npy: Any = np.lib.format
 
 
 def with_kiln(path: str, cells: NDArray[Any], mine: kiln.Subdomain) -> None:
-    kiln.save_npy(path, cells, mine.start, mine.shape, comm=comm)
+    kiln.save_npy(path, cells, mine.shape, mine.start, comm=comm)
 
 
 def with_mpi4py(path: str, cells: NDArray[Any], mine: kiln.Subdomain) -> None:
     header = io.BytesIO()
     npy.write_array_header_1_0(header, {"descr": "<f8", "fortran_order": False,
                                         "shape": mine.shape})
-    view = MPI.DOUBLE.Create_subarray(mine.shape, mine.size, mine.start).Commit()
+    view = MPI.DOUBLE.Create_subarray(mine.shape, mine.count, mine.start).Commit()
     file = MPI.File.Open(comm, path, MPI.MODE_CREATE | MPI.MODE_WRONLY)
     if comm.rank == 0:
         file.Write_at(0, header.getvalue())
@@ -35,7 +35,7 @@ def with_mpi4py(path: str, cells: NDArray[Any], mine: kiln.Subdomain) -> None:
 
 def main(path: str, writer: str, extent: int, axis: int) -> None:
     mine = kiln.split([extent] * 3, comm, [comm.size if each == axis else 1 for each in range(3)])
-    cells = np.random.default_rng(comm.rank).random(mine.size)
+    cells = np.random.default_rng(comm.rank).random(mine.count)
     comm.Barrier()
     began = MPI.Wtime()
     {"kiln": with_kiln, "mpi4py": with_mpi4py}[writer](path, cells, mine)
