@@ -14,7 +14,7 @@ from . import chart
 from .bench import DRIVER, Bench
 from .worker import Failure
 
-SUITES = {found.name: importlib.import_module(f"suites.{found.name}")
+SUITES = {found.name.replace("_", "-"): importlib.import_module(f"suites.{found.name}")
           for found in pkgutil.iter_modules(suites.__path__)}
 
 
@@ -29,7 +29,7 @@ def names(text: str) -> list[str]:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="scripts/bench", formatter_class=argparse.RawDescriptionHelpFormatter,
-        epilog="suites:\n" + "\n".join(f"  {suite:12}{title(suite)}" for suite in SUITES))
+        epilog="suites:\n" + "\n".join(f"  {suite:17}{title(suite)}" for suite in SUITES))
     add = parser.add_argument
     add("suites", nargs="*", metavar="SUITE", help="the default is speed")
     add("--case", type=names, action="extend", metavar="NAME,...", help="only these cases")

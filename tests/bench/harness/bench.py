@@ -38,7 +38,6 @@ class Bench:
         self.settings = settings
         self.source = Path(__file__).resolve().parents[3]
         self.build = Path(os.environ.get("KILN_BUILD", self.source / "build"))
-        self.kiln = self.build / "kiln"
         self.cache = self.build / "bench"
         self.cache.mkdir(exist_ok=True)
         self.scratch = [tempfile.TemporaryDirectory(prefix="kiln-bench-", dir=place)
@@ -49,6 +48,8 @@ class Bench:
         self.failures = 0
         self.workers: dict[tuple[str, int], Worker] = {}
         self.environment = dict(os.environ, OMPI_MCA_odls_base_sigkill_timeout="0")
+        self.environment["LD_LIBRARY_PATH"] = ":".join(
+            filter(None, [f"{self.build}/.libs", os.environ.get("LD_LIBRARY_PATH")]))
         for name in TEST_SETTINGS:
             self.environment.pop(name, None)
         if settings.options:
@@ -83,14 +84,23 @@ class Bench:
             raise Failure(f"{' '.join(map(str, command))}\n{done.stdout[-500:]}{done.stderr}")
         return done.stdout
 
-    def timed(self, command: Command) -> float:
+    def timed(self, command: Command, env: Mapping[str, str] | None = None) -> float:
         began = time.perf_counter()
-        self.output(command)
+        self.output(command, env)
         return time.perf_counter() - began
 
     def make(self, *targets: str) -> None:
         for target in targets:  # "all" starts a second make, which would race with this one
             self.output(["make", "-s", "-C", self.build, f"-j{os.cpu_count()}", target])
+
+    @cached_property
+    def kiln(self) -> Path:
+        """The command as installed. In the build it is a script of libtool's, which takes 10 ms."""
+        staged = self.cache / "installed"
+        files.remove(staged)
+        self.output(["make", "-s", "-C", self.build, "install", f"DESTDIR={staged}"])
+        [command] = staged.rglob("bin/kiln")
+        return command
 
     @cached_property
     def adios2(self) -> tuple[Path, Path] | None:

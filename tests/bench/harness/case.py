@@ -32,6 +32,10 @@ class Case:
         return math.prod(self.shape) * self.element * self.fields
 
     @property
+    def dtype(self) -> str:
+        return {1: "uint8", 4: "float32", 8: "float64", 16: "complex128"}[self.element]
+
+    @property
     def restore_ranks(self) -> int:
         return math.prod(self.restore_grid) if self.restore_grid else self.ranks
 

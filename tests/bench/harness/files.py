@@ -25,6 +25,13 @@ def evict(path: Path) -> None:
             os.posix_fadvise(stream.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
+def warm(path: Path) -> None:
+    for file in below(path):
+        with file.open("rb", buffering=0) as stream:
+            while stream.read(1 << 20):
+                pass
+
+
 def remove(path: Path) -> None:
     if path.is_dir():
         shutil.rmtree(path)

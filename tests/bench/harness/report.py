@@ -3,6 +3,9 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+# What was measured, the figure, the target, and whether it holds.
+Target = tuple[str, str, str, bool | None]
+
 
 def shown(value: float, text: str) -> str:
     return "-" if math.isnan(value) else text
@@ -12,12 +15,16 @@ def seconds(value: float) -> str:
     return shown(value, f"{value:.3g}")
 
 
-def times(ratio: float) -> str:
-    return shown(ratio, f"{ratio:.2f}x")
+def ratio(value: float) -> str:
+    return shown(value, f"{value:.2f}")
 
 
-def percent(share: float) -> str:
-    return shown(share, f"{share:.1%}")
+def times(value: float) -> str:
+    return shown(value, f"{value:.2f}x")
+
+
+def percent(share: float, decimals: int = 1) -> str:
+    return shown(share, f"{share:.{decimals}%}")
 
 
 def mebibytes(size: float) -> str:
@@ -65,7 +72,6 @@ class Report:
         for row in [header, ["-" * width for width in widths], *body]:
             print("| " + " | ".join(map(str.ljust, row, widths)) + " |", flush=True)
 
-    def targets(self, rows: Iterable[tuple[str, str, str, bool | None]]) -> None:
-        """Each row is what was measured, the figure, the target, and whether it holds."""
+    def targets(self, rows: Iterable[Target]) -> None:
         self.table("Targets", ["what", "measured", "target", "verdict"],
                    [[what, figure, goal, self.verdict(met)] for what, figure, goal, met in rows])

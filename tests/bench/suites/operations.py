@@ -8,10 +8,10 @@ from harness import files
 from harness.bench import Bench
 from harness.case import SLAB, STRIDED, Case
 from harness.contenders import BACKGROUND, DEVICE, MEMCPY, Contender
-from harness.report import at_least, at_most, percent, rate, seconds, times
+from harness.report import Target, at_least, at_most, percent, rate, seconds, times
 from harness.worker import Failure
 
-Rows = Iterator[tuple[str, str, str, bool | None]]
+Rows = Iterator[Target]
 TINY = Case("tiny", (16,), (2,))
 
 

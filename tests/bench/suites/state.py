@@ -8,10 +8,10 @@ from harness import simulations
 from harness.bench import Bench
 from harness.case import CUBES, SMALL, STRIDED, Case, spelled
 from harness.contenders import DEVICE, KILN, PEERS, SHARDED, Contender
-from harness.report import at_least, at_most, either, mebibytes, percent, seconds, times
+from harness.report import Target, at_least, at_most, either, mebibytes, percent, seconds, times
 from harness.results import Results
 
-Rows = Iterator[tuple[str, str, str, bool | None]]
+Rows = Iterator[Target]
 ZSTD = Contender("kiln-zstd", "kiln", "compress=zstd")
 GZIP = Contender("hdf5-gzip", "hdf5", "gzip", "romio")
 
