@@ -27,9 +27,9 @@ def test_boxes_mean_what_they_do_in_numpy(order):
         "[-1, 2:3, :-1]": numpy.s_[-1, 2:3, :-1],
     }
     for text, box in boxes.items():
-        kiln("export", "store", "--box", text, "-fo", "new/er/u.NPY")
+        kiln("export", "store", "--box", text, "--force", "-o", "new/er/u.NPY")
         assert_same(numpy.load("new/er/u.NPY"), array[box])
-        result = kiln_json("export", "store", "--box", text, "-fo", "u.bin")
+        result = kiln_json("export", "store", "--box", text, "--force", "-o", "u.bin")
         assert Path("u.bin").read_bytes() == array[box].tobytes(order)
         assert result["fields"][0]["shape"] == list(array[box].shape)
 
@@ -45,7 +45,7 @@ def test_compressed_shards_of_several_ranks():
     run(built("tests/mpi/specimen"), "save", "store", ranks=3,
         env={"KILN_OPTIONS": "compress=zstd"})
     for name, array in latest().fields.items():
-        kiln("export", "store", "--field", name, "-fo", "out.npy")
+        kiln("export", "store", "--field", name, "--force", "-o", "out.npy")
         assert_same(numpy.load("out.npy"), array)
 
 

@@ -15,7 +15,7 @@ RED, PINK = (230, 25, 25), (255, 150, 240)
 
 def plot(*arguments):
     """The panels, each with its `cells` as pixels, the bottom row first, and the `picture`."""
-    panels = kiln_json("plot", "store", "-fo", "out.png", *arguments)["panels"]
+    panels = kiln_json("plot", "store", "--force", "-o", "out.png", *arguments)["panels"]
     picture = numpy.asarray(Image.open("out.png").convert("RGB"))
     for panel in panels:
         left, top, width, height = panel["pixels"]

@@ -63,7 +63,7 @@ def test_only_the_present_history_is_described():
     assert "step-4" in kiln("export", "store", "-o", "out.xdmf").stderr
     assert list(read_series()) == [0.25, 0.5, 0.75]
     assert_same(read_series()[0.75]["u"], sample(order="F", seed=30).T)
-    kiln("export", "store", "--step", "9", "-fo", "out.xdmf")
+    kiln("export", "store", "--step", "9", "--force", "-o", "out.xdmf")
     assert list(read_series()) == [2.25]
 
 
@@ -89,9 +89,9 @@ def test_dtypes_components_and_several_grids():
     for name, array in expected.items():
         assert_same(found[name], array)
 
-    kiln("export", "store", "--field", "plane", "-fo", "out.xdmf")
+    kiln("export", "store", "--field", "plane", "--force", "-o", "out.xdmf")
     assert list(read_series()[0]) == ["plane"]
-    refused("export", "store", "--field", "gone", "-fo", "out.xdmf", saying="'gone'")
+    refused("export", "store", "--field", "gone", "--force", "-o", "out.xdmf", saying="'gone'")
 
 
 def test_shards_are_refused():
