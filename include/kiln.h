@@ -449,7 +449,7 @@ typedef struct kiln_catalog {
 KILN_CHECKED kiln_status kiln_catalog_read(kiln_catalog **catalog, const char *path);
 KILN_API void kiln_catalog_free(kiln_catalog *catalog);
 
-/* The catalog's `writer` alone, cheaply. */
+/* The catalog's `writer` alone, cheaply enough to poll. A path that is no store is an error. */
 KILN_CHECKED kiln_status kiln_writer_read(kiln_writer *writer, const char *store_path);
 
 /* Both callbacks are optional and run on the calling thread. */

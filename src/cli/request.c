@@ -2,11 +2,8 @@
 #include "cli/common/json.h"
 #include "cli/describe.h"
 
-#include <errno.h>
 #include <math.h>
-#include <string.h>
 #include <strings.h>
-#include <unistd.h>
 
 static void print_json(const char *store, bool stop, const kiln_info *published)
 {
@@ -44,8 +41,6 @@ static int request(int argc, char **argv)
         timeout = INFINITY;
 
     /* A missing store is an error, while a store without a job is a finding. */
-    if (access(store, F_OK) != 0)
-        return cli_error("cannot find %s: %s", store, strerror(errno));
     kiln_writer writer = {0};
     if (kiln_writer_read(&writer, store) < 0)
         return cli_library_error();

@@ -39,9 +39,14 @@ int fs_open_descriptor(const char *path, int flags, double patience)
 kiln_status fs_open(int *fd, const char *path, int flags, double patience)
 {
     *fd = fs_open_descriptor(path, flags, patience);
-    if (*fd < 0)
-        return error_system(errno, "cannot %s %s", flags & O_CREAT ? "create" : "open", path);
-    return KILN_OK;
+    if (*fd >= 0)
+        return KILN_OK;
+    int code = errno;
+    struct stat facts;
+    /* This is how a socket refuses to open, but also how a device that has gone away does. */
+    if (code == ENXIO && fs_stat(path, &facts) == KILN_OK && S_ISSOCK(facts.st_mode))
+        return FAIL(KILN_ERR_DAMAGED, "%s is not a regular file", path);
+    return error_system(code, "cannot %s %s", flags & O_CREAT ? "create" : "open", path);
 }
 
 void fs_copy_permissions(int fd, const struct stat *from)

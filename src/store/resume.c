@@ -17,7 +17,7 @@ static kiln_status settle(kiln_store *store)
 
 static bool starts_fresh(const kiln_store *store)
 {
-    return store->engine.options.start_fresh && !*store->parent;
+    return store->engine.options.start_fresh && !store->resumes_own_work && !*store->parent;
 }
 
 static kiln_status search(kiln_store *store, kiln_checkpoint *candidate, int64_t step)
@@ -34,6 +34,10 @@ static kiln_status search(kiln_store *store, kiln_checkpoint *candidate, int64_t
             warning_log("start=fresh: not resuming from the checkpoints in %s", store->path);
         return KILN_EMPTY;
     }
+    if (store->resumes_own_work && !*store->parent && !*candidate->path &&
+        store->engine.team.rank == 0)
+        warning_log("start=fresh: this job was requeued, so it resumes from what it saved in %s",
+                    store->path);
     kiln_status status =
         checkpoint_search(candidate, store->path, step, store->engine.options.max_restarts);
     store->newest_sequence = MAX(store->newest_sequence, candidate->newest_sequence);

@@ -6,6 +6,7 @@
 struct opening {
     char path[PATH_MAX], from[PATH_MAX];
     int64_t newest_sequence, last_sequence;
+    bool resumes_own_work;
     struct failure unwritable;
 };
 
@@ -27,6 +28,22 @@ static kiln_status become_writer(kiln_store *store, struct opening *opening)
     failure_keep(&opening->unwritable, ERROR_IN(status, "the store is read-only"));
     warning_log("%s; it can be restored from, but no save will work", kiln_last_error());
     return KILN_OK;
+}
+
+/* Whether this job wrote the newest checkpoint whose metadata is sound. */
+static kiln_status find_own_work(const struct listing *listing, const char *job, bool *found)
+{
+    kiln_status status = KILN_ERR_DAMAGED;
+    for (size_t i = listing->checkpoints.count; status == KILN_ERR_DAMAGED && i-- > 0;) {
+        const struct published *place = &listing->checkpoints.items[i];
+        char path[PATH_MAX];
+        TRY(fs_path(path, "%s/%s", listing->store, place->name));
+        struct metadata metadata;
+        status = checkpoint_describe(&metadata, path, place);
+        *found = status >= 0 && *job && strcmp(metadata.info.job, job) == 0;
+        metadata_free(&metadata);
+    }
+    return status == KILN_ERR_DAMAGED || status == KILN_ERR_VERSION ? KILN_OK : status;
 }
 
 static kiln_status open_on_rank_zero(kiln_store *store, const char *path, struct opening *opening)
@@ -55,6 +72,9 @@ static kiln_status open_on_rank_zero(kiln_store *store, const char *path, struct
     if (status >= 0 && store->writer.fd >= 0 && listing.checkpoints.count == 0 &&
         fs_sync_ancestors(opening->path) < 0)
         warning_log("the new store may not outlive a power cut: %s", kiln_last_error());
+    if (options->start_fresh && job_was_requeued())
+        THEN(status,
+             find_own_work(&listing, store->writer.identity.job, &opening->resumes_own_work));
     opening->newest_sequence = listing_newest_sequence(&listing);
     opening->last_sequence = listing.last_sequence;
     listing_free(&listing);
@@ -75,6 +95,7 @@ static kiln_status open_directory(kiln_store *store, const char *path, const cha
     COPY_TEXT(store->from, opening.from);
     store->newest_sequence = opening.newest_sequence;
     store->last_sequence = opening.last_sequence;
+    store->resumes_own_work = opening.resumes_own_work;
     store->unwritable = opening.unwritable;
     if (store->newest_sequence > 0 && !store->engine.options.needs_no_restore)
         store->readiness = NOT_RESTORED;

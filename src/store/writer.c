@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/number.h"
+#include "base/quantity.h"
 #include "base/text.h"
 #include "io/lock.h"
 
@@ -33,6 +34,13 @@ static void find_job(char *job, size_t size)
     for (size_t i = 0; !id && i < COUNT_OF(variables); i++)
         id = getenv(variables[i]);
     text_printable(job, size, id ? id : "");
+}
+
+bool job_was_requeued(void)
+{
+    const char *text = getenv("SLURM_RESTART_COUNT");
+    int64_t restarts;
+    return text && quantity_count(text, "", &restarts) && restarts > 0;
 }
 
 /* The record only informs, so a full disk must not keep a job from restoring. */
@@ -120,10 +128,15 @@ kiln_status writer_inspect(kiln_writer *writer, const char *store)
     return writer->state == KILN_WRITER_DIED ? inspect_once(writer, path) : KILN_OK;
 }
 
-kiln_status kiln_writer_read(kiln_writer *writer, const char *store)
+kiln_status kiln_writer_read(kiln_writer *writer, const char *store_path)
 {
     kiln_status status = CHECK_GIVEN(writer);
-    THEN(status, CHECK_GIVEN(store));
-    THEN(status, writer_inspect(writer, store));
+    THEN(status, CHECK_GIVEN(store_path));
+    THEN(status, writer_inspect(writer, store_path));
+    if (status >= 0 && writer->state == KILN_WRITER_NONE) { /* perhaps it is no store at all */
+        struct listing listing;
+        status = listing_read_store(&listing, store_path);
+        listing_free(&listing);
+    }
     return error_log(status);
 }

@@ -84,7 +84,7 @@ static void overwrite(const char *file)
     put_back(&saved);
 }
 
-typedef enum impostor { NOTHING, DIRECTORY, FIFO, DEAD_LINK, IMPOSTORS } impostor;
+typedef enum impostor { NOTHING, DIRECTORY, FIFO, SOCKET, DEAD_LINK, IMPOSTORS } impostor;
 
 static int make_impostor(impostor kind, const char *path)
 {
@@ -92,7 +92,7 @@ static int make_impostor(impostor kind, const char *path)
         return symlink("nowhere", path);
     if (kind == DIRECTORY)
         return mkdir(path, 0777);
-    return kind == NOTHING ? 0 : mkfifo(path, 0666);
+    return kind == NOTHING ? 0 : mknod(path, (kind == FIFO ? S_IFIFO : S_IFSOCK) | 0666, 0);
 }
 
 static void replace(const char *name)

@@ -136,6 +136,17 @@ static void one_writer_at_a_time(void)
     check_latest(2);
 }
 
+static void only_a_store_has_a_writer(void)
+{
+    kiln_writer writer;
+    EXPECT_LOCAL(kiln_writer_read(&writer, "absent"), KILN_ERR_NOT_FOUND, "absent");
+    make_directory("unused");
+    OK_LOCAL(kiln_writer_read(&writer, "unused"));
+    CHECK_INT(writer.state, KILN_WRITER_NONE);
+    save_steps(NULL, 1);
+    EXPECT_LOCAL(kiln_writer_read(&writer, path_of(1, "")), KILN_ERR_FOREIGN, "step-1");
+}
+
 static void opening_waits_for_the_lock(void)
 {
     if (ranks == 1)
@@ -240,7 +251,8 @@ TEST_MAIN(CASE(bad_options_list_the_choices), CASE(options_as_people_type_them),
           CASE(ranks_must_open_the_same_store_the_same_way), CASE(unusable_paths),
           CASE(long_and_odd_paths_work_with_both_drivers),
           CASE(the_store_stays_put_when_the_program_changes_directory), CASE(one_writer_at_a_time),
-          CASE(opening_waits_for_the_lock), CASE(a_writer_that_was_overtaken_does_not_publish),
+          CASE(only_a_store_has_a_writer), CASE(opening_waits_for_the_lock),
+          CASE(a_writer_that_was_overtaken_does_not_publish),
           CASE(a_save_sweeps_debris_and_nothing_else), CASE(errors_are_logged_once_by_rank_0),
           CASE(the_programs_own_messages_are_left_alone),
           CASE(closing_gives_back_descriptors_and_threads))

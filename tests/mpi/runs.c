@@ -106,6 +106,32 @@ static void the_environment_makes_a_fresh_job_resume_and_leaves_it_free_to_save(
     unsetenv("KILN_OPTIONS");
 }
 
+static void check_fresh_start(const char *id, const char *restarts, int64_t step_to_save)
+{
+    setenv("SLURM_JOB_ID", id, 1);
+    setenv("SLURM_RESTART_COUNT", restarts, 1);
+    job run = job_start("start=fresh");
+    EXPECT(kiln_restore(run.store, KILN_LATEST, NULL), KILN_EMPTY, "");
+    job_save(&run, step_to_save);
+    job_end(&run);
+}
+
+static void a_requeued_job_resumes_its_own_work_despite_a_fresh_start(void)
+{
+    check_fresh_start("6", "0", 1);
+    check_fresh_start("6", "0", 2); /* a second program of one job */
+    check_fresh_start("7", "1", 3); /* requeued before it had saved */
+    job run = job_resume("start=fresh,from=absent", 3);
+    CHECK_WARNED("requeued");
+    job_save(&run, 4);
+    job_end(&run);
+    remove_tree(path_of(4, "/metadata.json"));
+    run = job_resume("start=fresh", 3);
+    job_end(&run);
+    unsetenv("SLURM_JOB_ID");
+    unsetenv("SLURM_RESTART_COUNT");
+}
+
 static void from_seeds_an_empty_store_only(void)
 {
     save_steps(NULL, 2);
@@ -225,6 +251,7 @@ TEST_MAIN(CASE(the_latest_is_the_last_published),
           CASE(restoring_the_latest_continues_its_run_and_any_other_branches),
           CASE(falling_back_starts_a_new_run), CASE(a_used_store_needs_a_restore_or_a_fresh_start),
           CASE(the_environment_makes_a_fresh_job_resume_and_leaves_it_free_to_save),
+          CASE(a_requeued_job_resumes_its_own_work_despite_a_fresh_start),
           CASE(from_seeds_an_empty_store_only), CASE(a_checkpoint_opens_under_any_name),
           CASE(a_seed_that_is_missing_or_empty_is_not_a_fresh_start),
           CASE(rejected_checkpoints_are_passed_over), CASE(max_restarts_breaks_a_crash_loop),

@@ -23,22 +23,21 @@ typedef struct retry_policy {
     double delay;
 } retry_policy;
 
-/* All zero if there is none. */
-static kiln_info newest_checkpoint(const char *store)
+/* 0 if there is no usable checkpoint. */
+static int64_t newest_sequence(const char *store)
 {
     kiln_catalog *catalog = NULL;
     const kiln_entry *newest =
         kiln_catalog_read(&catalog, store) < 0 ? NULL : newest_usable(catalog);
-    kiln_info info = newest ? newest->info : (kiln_info){0};
+    int64_t sequence = newest ? newest->info.sequence : 0;
     kiln_catalog_free(catalog);
-    return info;
+    return sequence;
 }
 
 /* A job that was told start=fresh would otherwise throw its own work away at every launch. */
 static void resume_own_work(const char *store, int64_t sequence_before)
 {
-    kiln_info newest = newest_checkpoint(store);
-    if (newest.sequence <= sequence_before && !slurm_is_restart_of(newest.job))
+    if (newest_sequence(store) <= sequence_before)
         return;
     const char *given = getenv("KILN_OPTIONS");
     char *options = cli_format("%s%sstart=resume", given ? given : "", given ? "," : "");
@@ -91,16 +90,15 @@ static int run(int argc, char **argv)
     self.output_to_stderr = json;
 
     supervisor_take_signals(&self);
-    int64_t sequence_before = newest_checkpoint(self.store).sequence;
+    int64_t sequence_before = newest_sequence(self.store);
     int64_t launches = 0;
     launch_outcome outcome = supervise(&self, policy, sequence_before, &launches);
     if (outcome == LAUNCH_IMPOSSIBLE)
         return CLI_ERROR;
 
     /* A job that failed while stopping comes back too, but only as long as it gets further. */
-    bool resumable =
-        outcome == LAUNCH_STOPPED || (outcome == LAUNCH_FAILED && self.stopping &&
-                                      newest_checkpoint(self.store).sequence > sequence_before);
+    bool resumable = outcome == LAUNCH_STOPPED || (outcome == LAUNCH_FAILED && self.stopping &&
+                                                   newest_sequence(self.store) > sequence_before);
     bool requeued = resumable && !no_requeue && !self.interrupted && slurm_requeue();
     if (json) {
         cli_json_object(NULL);

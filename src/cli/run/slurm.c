@@ -73,12 +73,6 @@ static bool requeue(const char *job)
     return true;
 }
 
-bool slurm_is_restart_of(const char *job)
-{
-    const char *id = getenv("SLURM_JOB_ID");
-    return getenv("SLURM_RESTART_COUNT") && id && *id && strcmp(id, job) == 0;
-}
-
 bool slurm_requeue(void)
 {
     const char *id = getenv("SLURM_JOB_ID");

@@ -8,7 +8,4 @@
  * caller must have blocked. */
 bool slurm_requeue(void);
 
-/* Whether we run in the job of that id, and Slurm has started it before. */
-bool slurm_is_restart_of(const char *job);
-
 #endif
