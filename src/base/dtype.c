@@ -44,11 +44,11 @@ size_t kiln_dtype_size(kiln_dtype dtype)
 kiln_dtype kiln_dtype_from_name(const char *name)
 {
     size_t found = 0;
-    struct conventions previous = conventions_enter();
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0); /* static, so it cannot fail */
     for (size_t i = 1; name && !found && i < COUNT_OF(dtypes); i++)
-        if (strcasecmp(name, dtypes[i].name) == 0)
+        if (strcasecmp_l(name, dtypes[i].name, plain) == 0)
             found = i;
-    conventions_leave(&previous);
+    freelocale(plain);
     return (kiln_dtype)found;
 }
 

@@ -1,34 +1,43 @@
 #include "format/json.h"
 
-#include <endian.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 
-#include "base/hash.h"
 #include "base/memory.h"
 #include "base/text.h"
+
+__extension__ static const bool needs_a_look[256] = {
+    [0 ... '\t' - 1] = true, ['\v' ... '\f'] = true, ['\r' + 1 ... ' ' - 1] = true,
+    ['[' ... ']'] = true,    ['{'] = true,           ['}'] = true,
+    [0x80 ... 0xff] = true,
+};
 
 /* cJSON takes any control character for a blank, and ends a string at an escaped NUL. Either
  * would hide a change from the checksum that other readers trip over. It also finds deep nesting
  * only after it has built all that comes before. */
 static kiln_status check_characters(const char *text, size_t size)
 {
-    bool in_string = false;
+    bool in_string = false, is_ascii = true;
     ptrdiff_t depth = 0;
     for (size_t i = 0; i < size; i++) {
-        in_string ^= text[i] == '"';
+        unsigned char character = (unsigned char)text[i];
+        in_string ^= character == '"';
+        if (!needs_a_look[character])
+            continue;
         if (!in_string)
-            depth += (text[i] == '[' || text[i] == '{') - (text[i] == ']' || text[i] == '}');
+            depth +=
+                (character == '[' || character == '{') - (character == ']' || character == '}');
         if (depth > CJSON_NESTING_LIMIT)
             return FAIL(KILN_ERR_DAMAGED, "it nests deeper than %d levels", CJSON_NESTING_LIMIT);
-        if ((unsigned char)text[i] < ' ' && !strchr("\t\r\n", text[i]))
+        if (character < ' ')
             return FAIL(KILN_ERR_DAMAGED, "it holds a control character at byte %zu", i);
-        if (text[i] == '\\' && strncmp(text + ++i, "u0000", 5) == 0)
+        if (character == '\\' && strncmp(text + ++i, "u0000", 5) == 0)
             return FAIL(KILN_ERR_DAMAGED, "a string holds an escaped NUL at byte %zu", i);
+        is_ascii &= character < 0x80;
     }
-    if (!text_is_utf8(text))
+    if (!is_ascii && !text_is_utf8(text))
         return FAIL(KILN_ERR_DAMAGED, "it is altered, or saved in another encoding than UTF-8");
     return KILN_OK;
 }
@@ -52,143 +61,23 @@ kiln_status json_parse(cJSON **root, const char *text, size_t size)
     return FAIL(KILN_ERR_DAMAGED, "it is not JSON from byte %td of %zu", end - text, size);
 }
 
-static void feed(XXH3_state_t *state, char tag, uint64_t number)
-{
-    char bytes[1 + sizeof number] = {tag};
-    number = htole64(number);
-    memcpy(bytes + 1, &number, sizeof number);
-    XXH3_64bits_update(state, bytes, sizeof bytes);
-}
-
-static void feed_text(XXH3_state_t *state, const char *text)
-{
-    feed(state, 's', strlen(text));
-    XXH3_64bits_update(state, text, strlen(text));
-}
-
-static int compare_keys(const void *a, const void *b)
-{
-    return strcmp((*(const cJSON *const *)a)->string, (*(const cJSON *const *)b)->string);
-}
-
-static kiln_status feed_item(XXH3_state_t *state, const cJSON *item, const char *skipped);
-
-static kiln_status feed_object(XXH3_state_t *state, const cJSON *object, const char *skipped)
-{
-    VECTOR(const cJSON *) members = {0};
-    kiln_status status = KILN_OK;
-    bool has_skipped = false;
-    for (const cJSON *member = object->child; member; member = member->next) {
-        has_skipped |= skipped && strcmp(member->string, skipped) == 0;
-        THEN(status, PUSH(members, member));
-    }
-    SORT(members, compare_keys);
-    feed(state, 'o', members.count - has_skipped);
-    for (size_t i = 0; status >= 0 && i < members.count; i++) {
-        const char *key = members.items[i]->string;
-        if (i > 0 && strcmp(key, members.items[i - 1]->string) == 0) {
-            status = FAIL(KILN_ERR_DAMAGED, "the key \"%.200s\" appears twice", key);
-        } else if (!skipped || strcmp(key, skipped) != 0) {
-            feed_text(state, key);
-            status = feed_item(state, members.items[i], NULL);
-        }
-    }
-    free(members.items);
-    return status;
-}
-
-static kiln_status feed_item(XXH3_state_t *state, const cJSON *item, const char *skipped)
-{
-    if (cJSON_IsObject(item))
-        return feed_object(state, item, skipped);
-    if (cJSON_IsArray(item)) {
-        feed(state, 'a', (uint64_t)cJSON_GetArraySize(item));
-        for (const cJSON *element = item->child; element; element = element->next)
-            TRY(feed_item(state, element, NULL));
-    } else if (cJSON_IsString(item)) {
-        feed_text(state, item->valuestring);
-    } else if (cJSON_IsNumber(item) || cJSON_IsRaw(item)) {
-        uint64_t bits;
-        memcpy(&bits, &item->valuedouble, sizeof bits);
-        feed(state, 'n', bits);
-    } else {
-        feed(state, 'l', cJSON_IsNull(item) ? 2 : cJSON_IsTrue(item) != 0);
-    }
-    return KILN_OK;
-}
-
-kiln_status json_checksum(const cJSON *root, const char *skipped, uint64_t *checksum)
-{
-    XXH3_state_t state;
-    XXH3_INITSTATE(&state);
-    XXH3_64bits_reset(&state);
-    TRY(feed_item(&state, root, skipped));
-    *checksum = XXH3_64bits_digest(&state);
-    return KILN_OK;
-}
-
-cJSON *json_add(kiln_status *status, cJSON *parent, const char *key, cJSON *item)
-{
-    if (parent && item &&
-        (key ? cJSON_AddItemToObjectCS(parent, key, item) : cJSON_AddItemToArray(parent, item)))
-        return item;
-    cJSON_Delete(item);
-    THEN(*status, FAIL_NO_MEMORY());
-    return NULL;
-}
-
-/* cJSON's own printing loses digits, so numbers go in as finished tokens. */
-static cJSON *number_token(const char *token, double value)
-{
-    cJSON *item = cJSON_CreateRaw(token);
-    if (item)
-        item->valuedouble = value;
-    return item;
-}
-
-cJSON *json_integer(int64_t value)
-{
-    char token[24];
-    snprintf(token, sizeof token, "%" PRId64, value);
-    return number_token(token, (double)value);
-}
-
-cJSON *json_real(double value)
-{
-    if (!isfinite(value))
-        return cJSON_CreateNull();
-    if (value == 0) /* some readers take "-0" for an integer, and drop the sign */
-        return number_token(signbit(value) ? "-0.0" : "0", value);
-    char token[32];
-    snprintf(token, sizeof token, "%.15g", value);
-    if (strtod(token, NULL) != value)
-        snprintf(token, sizeof token, "%.17g", value);
-    return number_token(token, value);
-}
-
-cJSON *json_hex(uint64_t bits)
-{
-    char digits[17];
-    snprintf(digits, sizeof digits, "%016" PRIx64, bits);
-    return cJSON_CreateString(digits);
-}
-
-cJSON *json_text(const char *text)
-{
-    return cJSON_CreateStringReference(text);
-}
-
 static void refuse(kiln_status *status, const char *key, const char *expected)
 {
     THEN(*status, FAIL(KILN_ERR_DAMAGED, "%s%s%s must be %s", key ? "\"" : "an element",
                        key ? key : "", key ? "\"" : "", expected));
 }
 
+const cJSON *json_member(const cJSON *parent, const char *key)
+{
+    const cJSON *member = parent && parent->type & cJSON_Object ? parent->child : NULL;
+    while (member && json_key_order(member->string, key) != 0)
+        member = member->next;
+    return member;
+}
+
 const cJSON *json_get(kiln_status *status, const cJSON *parent, const char *key, int type)
 {
-    const cJSON *item = parent;
-    if (key)
-        item = cJSON_IsObject(parent) ? cJSON_GetObjectItemCaseSensitive(parent, key) : NULL;
+    const cJSON *item = key ? json_member(parent, key) : parent;
     if (item && (item->type & type))
         return item;
     refuse(status, key,
@@ -201,7 +90,7 @@ const cJSON *json_get(kiln_status *status, const cJSON *parent, const char *key,
 
 bool json_has(const cJSON *parent, const char *key)
 {
-    const cJSON *item = cJSON_IsObject(parent) ? cJSON_GetObjectItemCaseSensitive(parent, key) : 0;
+    const cJSON *item = json_member(parent, key);
     return item && !cJSON_IsNull(item);
 }
 

@@ -1,7 +1,7 @@
-/* JSON over cJSON, with exact numbers. Call these inside conventions_enter.
+/* Reading JSON through cJSON, strictly. Call these inside conventions_enter.
  *
- * Reading and writing both keep their first failure in a status, and later calls then do nothing
- * harmful, so a run of them needs one check at its end. */
+ * The json_get calls keep their first failure in a status, and later calls then do nothing harmful,
+ * so a run of them needs one check at its end. */
 #ifndef KILN_FORMAT_JSON_H
 #define KILN_FORMAT_JSON_H
 
@@ -14,12 +14,15 @@ kiln_status json_parse(cJSON **root, const char *text, size_t size);
 /* A hash of the content, whatever its spacing and key order, leaving out the root's `skipped`. */
 kiln_status json_checksum(const cJSON *root, const char *skipped, uint64_t *checksum);
 
-/* Adds `item`, which may be NULL for lack of memory, to an object, or with no key to an array. */
-cJSON *json_add(kiln_status *status, cJSON *parent, const char *key, cJSON *item);
-cJSON *json_integer(int64_t value);
-cJSON *json_real(double value); /* null unless finite */
-cJSON *json_hex(uint64_t bits);
-cJSON *json_text(const char *text); /* borrows it */
+/* As strcmp, whose call would cost more than comparing the few bytes in which keys agree. */
+static inline int json_key_order(const char *a, const char *b)
+{
+    for (; *a && *a == *b; a++)
+        b++;
+    return (unsigned char)*a - (unsigned char)*b;
+}
+
+const cJSON *json_member(const cJSON *parent, const char *key); /* or NULL */
 
 /* The member `key`, or with no key `parent` itself. A missing or unfit one is KILN_ERR_DAMAGED. */
 const cJSON *json_get(kiln_status *status, const cJSON *parent, const char *key, int type);

@@ -3,12 +3,13 @@
 #include <math.h>
 
 #include "base/dtype.h"
+#include "format/box_list.h"
 #include "format/metadata.h"
 #include "format/value.h"
 
 static kiln_status check_checksum(const cJSON *root)
 {
-    const char *format = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(root, "format"));
+    const char *format = cJSON_GetStringValue(json_member(root, "format"));
     bool is_ours = format && strcmp(format, FORMAT_NAME) == 0;
     if (!is_ours && json_has(root, "accepted_increment"))
         return FAIL(KILN_ERR_FOREIGN, "it describes an OpenPFC bundle; `kiln import` turns that "
@@ -92,52 +93,37 @@ static kiln_status decode_identity(const cJSON *root, struct metadata *metadata)
     return status;
 }
 
-/* The first element of an array that must have `length` of them. */
-static const cJSON *get_row(kiln_status *status, const cJSON *parent, const char *key, int length)
+/* The first element of an array that has one for each dimension. */
+static const cJSON *get_row(kiln_status *status, const cJSON *parent, const char *key, int ndim)
 {
     const cJSON *array = json_get(status, parent, key, cJSON_Array);
-    if (array && cJSON_GetArraySize(array) == length)
+    if (array && cJSON_GetArraySize(array) == ndim)
         return array->child;
-    THEN(*status,
-         FAIL(KILN_ERR_DAMAGED, "\"%s\" must have %d numbers", key ? key : "a box", length));
+    THEN(*status, FAIL(KILN_ERR_DAMAGED, "\"%s\" must have %d numbers", key, ndim));
     return NULL;
 }
 
-static kiln_status decode_map(const cJSON *object, int64_t ranks, struct rank_map **made)
+static void get_optional_row(kiln_status *status, const cJSON *object, const char *key, int ndim,
+                             double absent, double *values)
 {
-    kiln_status status = KILN_OK;
-    int ndim = (int)json_get_integer(&status, object, "ndim", 1, KILN_MAX_DIMS);
-    const cJSON *rows = json_get(&status, object, "boxes", cJSON_Array), *row;
-    TRY(status);
-    TRY(rank_map_create(made, ndim, (size_t)cJSON_GetArraySize(rows)));
-    struct rank_map *map = *made;
-    size_t i = 0;
-    cJSON_ArrayForEach(row, rows)
-    {
-        const cJSON *item = get_row(&status, row, NULL, 1 + 2 * ndim);
-        map->ranks[i] =
-            (int)json_get_integer(&status, item, NULL, i ? map->ranks[i - 1] : 0, ranks - 1);
-        for (int k = 0; item && (item = item->next); k++) {
-            int64_t *number = k < ndim ? &map->boxes[i].start[k] : &map->boxes[i].count[k - ndim];
-            *number = json_get_integer(&status, item, NULL, k >= ndim, MAX_EXACT);
-        }
-        TRY(status);
-        i++;
-    }
-    return rank_map_index(map);
+    const cJSON *item = json_has(object, key) ? get_row(status, object, key, ndim) : NULL;
+    for (int d = 0; d < ndim; d++, item = item ? item->next : NULL)
+        values[d] = item ? json_get_real(status, item, NULL) : absent;
 }
 
 static void decode_geometry(kiln_status *status, const cJSON *object, kiln_field_info *field)
 {
     const cJSON *extent = get_row(status, object, "shape", field->ndim);
-    const cJSON *origin = get_row(status, object, "origin", field->ndim);
-    const cJSON *spacing = get_row(status, object, "spacing", field->ndim);
-    for (int d = 0; extent && origin && spacing; d++) {
+    for (int d = 0; extent; d++, extent = extent->next)
         field->shape[d] = json_get_integer(status, extent, NULL, 0, MAX_EXACT);
-        field->origin[d] = json_get_real(status, origin, NULL);
-        field->spacing[d] = json_get_real(status, spacing, NULL);
-        extent = extent->next, origin = origin->next, spacing = spacing->next;
-    }
+    get_optional_row(status, object, "origin", field->ndim, 0, field->origin);
+    get_optional_row(status, object, "spacing", field->ndim, 1, field->spacing);
+}
+
+static int64_t get_optional_count(kiln_status *status, const cJSON *object, const char *key,
+                                  int64_t absent)
+{
+    return json_has(object, key) ? json_get_integer(status, object, key, 0, MAX_EXACT) : absent;
 }
 
 static double get_optional_real(kiln_status *status, const cJSON *object, const char *key,
@@ -157,7 +143,7 @@ static kiln_status decode_field(const cJSON *object, const struct metadata *meta
     TRY(status);
     field->ndim = metadata->maps[field->rank_map]->ndim;
     field->box_count = metadata->maps[field->rank_map]->count;
-    field->is_list = json_get_word(&status, object, "kind", kind_words);
+    field->is_list = json_has(object, "kind") && json_get_word(&status, object, "kind", kind_words);
     field->dtype = kiln_dtype_from_name(json_get_text(&status, object, "dtype"));
     field->element_size = kiln_dtype_size(field->dtype);
     if (field->dtype == KILN_RECORD)
@@ -170,15 +156,16 @@ static kiln_status decode_field(const cJSON *object, const struct metadata *meta
     decode_geometry(&status, object, field);
     field->minimum = get_optional_real(&status, object, "minimum", NAN);
     field->maximum = get_optional_real(&status, object, "maximum", NAN);
-    field->non_finite = json_get_integer(&status, object, "non_finite", 0, MAX_EXACT);
+    field->non_finite = get_optional_count(&status, object, "non_finite", 0);
     if (json_has(object, "lossy"))
         field->lossy = (kiln_lossy)json_get_word(&status, object, "lossy", lossy_words);
     field->error_bound = get_optional_real(&status, object, "error_bound", 0);
-    field->stored_bytes = json_get_integer(&status, object, "stored_bytes", 0, MAX_EXACT);
+    THEN(status, field_info_check(field));
+    field->stored_bytes = get_optional_count(&status, object, "stored_bytes", field->raw_bytes);
     TRY(status);
     if (field->is_list && field->ndim > 2)
         return FAIL(KILN_ERR_DAMAGED, "a list has at most 2 dimensions");
-    return field_info_check(field);
+    return KILN_OK;
 }
 
 /* `tiled` remembers a shape that each map is known to tile. */
@@ -294,7 +281,7 @@ static kiln_status decode_contents(const cJSON *root, struct metadata *metadata)
 {
     kiln_status status = KILN_OK;
     const cJSON *maps = get_table(&status, root, "rank_maps", 2);
-    const cJSON *fields = get_table(&status, root, "fields", 8);
+    const cJSON *fields = get_table(&status, root, "fields", 6);
     const cJSON *files = get_table(&status, root, "files", 2);
     const cJSON *values = get_table(&status, root, "values", 3);
     if (status < 0 || !maps || !fields || !files || !values)
@@ -306,8 +293,9 @@ static kiln_status decode_contents(const cJSON *root, struct metadata *metadata)
     TRY(ALLOCATE(metadata->values, cJSON_GetArraySize(values)));
 
     for (const cJSON *map = maps->child; map; map = map->next)
-        TRY(ERROR_IN(decode_map(map, metadata->info.ranks, &metadata->maps[metadata->map_count++]),
-                     "rank map %zu", metadata->map_count - 1));
+        TRY(ERROR_IN(
+            box_list_decode(map, metadata->info.ranks, &metadata->maps[metadata->map_count++]),
+            "rank map %zu", metadata->map_count - 1));
     const int64_t **tiled;
     TRY(ALLOCATE(tiled, metadata->map_count));
     status = decode_fields(fields, metadata, tiled);
@@ -333,19 +321,4 @@ kiln_status metadata_decode(struct metadata *metadata, const char *text, size_t 
     if (status >= 0)
         cJSON_DeleteItemFromObjectCaseSensitive(root, "rank_maps");
     return ERROR_IN(status == KILN_ERR_INVALID ? KILN_ERR_DAMAGED : status, METADATA_NAME);
-}
-
-void metadata_free(struct metadata *metadata)
-{
-    for (size_t i = 0; i < metadata->map_count; i++)
-        rank_map_free(metadata->maps[i]);
-    for (size_t i = 0; i < metadata->info.value_count; i++)
-        free((void *)metadata->values[i].data);
-    free(metadata->maps);
-    free(metadata->fields);
-    free(metadata->first_blocks);
-    free(metadata->files);
-    free(metadata->values);
-    cJSON_Delete(metadata->tree);
-    *metadata = (struct metadata){0};
 }

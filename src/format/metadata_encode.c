@@ -1,162 +1,116 @@
-#include <stdio.h>
+#include <math.h>
 
+#include "format/box_list.h"
 #include "format/metadata.h"
 #include "format/value.h"
 
-const char *const layout_words[] = {"global", "sharded", NULL};
-const char *const order_words[] = {"C", "F", NULL};
-const char *const byte_order_words[] = {"little", "big", NULL};
-const char *const kind_words[] = {"field", "list", NULL};
-const char *const lossy_words[] = {"exact", "16bit", "bound", NULL};
-const char *const feature_words[] = {"shards", "zstd", "lossy", NULL};
-
-const char *metadata_data_directory(kiln_layout layout)
+static void add_unless_all(struct draft *draft, cJSON *object, const char *key, int count,
+                           const double *values, double usual)
 {
-    return layout == KILN_LAYOUT_SHARDED ? SHARDS_DIRECTORY : FIELDS_DIRECTORY;
-}
-
-void metadata_file_name(char *name, const struct metadata *metadata, size_t file)
-{
-    if (metadata->info.layout == KILN_LAYOUT_SHARDED)
-        snprintf(name, DATA_FILE_NAME_SIZE, SHARDS_DIRECTORY "/%06zu.bin", file);
-    else
-        snprintf(name, DATA_FILE_NAME_SIZE, FIELDS_DIRECTORY "/%s.bin",
-                 metadata->fields[file].name);
-}
-
-const struct rank_map *metadata_pieces(const struct metadata *metadata, size_t field)
-{
-    if (metadata->info.layout == KILN_LAYOUT_GLOBAL)
-        return NULL;
-    return metadata->maps[metadata->fields[field].rank_map];
-}
-
-static void add_integers(kiln_status *status, cJSON *array, int count, const int64_t *values)
-{
+    bool all = true;
     for (int i = 0; i < count; i++)
-        json_add(status, array, NULL, json_integer(values[i]));
+        all &= values[i] == usual && !signbit(values[i]);
+    cJSON *array = all ? NULL : draft_array(draft, object, key);
+    for (int i = 0; array && i < count; i++)
+        draft_real(draft, array, NULL, values[i]);
 }
 
-static void add_reals(kiln_status *status, cJSON *object, const char *key, int count,
-                      const double *values)
+/* What has its usual value is left out: with many small fields, parsing is most of a restore. */
+static void add_field(struct draft *draft, cJSON *object, const kiln_field_info *field)
 {
-    cJSON *array = json_add(status, object, key, cJSON_CreateArray());
-    for (int i = 0; i < count; i++)
-        json_add(status, array, NULL, json_real(values[i]));
-}
-
-static void add_field(kiln_status *status, cJSON *object, const kiln_field_info *field)
-{
-    json_add(status, object, "name", json_text(field->name));
-    json_add(status, object, "kind", json_text(kind_words[field->is_list]));
-    json_add(status, object, "dtype", json_text(kiln_dtype_name(field->dtype)));
+    draft_text(draft, object, "name", field->name);
+    if (field->is_list)
+        draft_text(draft, object, "kind", kind_words[field->is_list]);
+    draft_text(draft, object, "dtype", kiln_dtype_name(field->dtype));
     if (field->dtype == KILN_RECORD)
-        json_add(status, object, "record_size", json_integer((int64_t)field->element_size));
+        draft_integer(draft, object, "record_size", (int64_t)field->element_size);
     if (field->record_type)
-        json_add(status, object, "record_type", json_text(field->record_type));
-    json_add(status, object, "byte_order", json_text(byte_order_words[field->big_endian]));
-    json_add(status, object, "order", json_text(order_words[field->order == KILN_ORDER_F]));
-    add_integers(status, json_add(status, object, "shape", cJSON_CreateArray()), field->ndim,
-                 field->shape);
-    add_reals(status, object, "origin", field->ndim, field->origin);
-    add_reals(status, object, "spacing", field->ndim, field->spacing);
-    json_add(status, object, "minimum", json_real(field->minimum));
-    json_add(status, object, "maximum", json_real(field->maximum));
-    json_add(status, object, "non_finite", json_integer(field->non_finite));
+        draft_text(draft, object, "record_type", field->record_type);
+    draft_text(draft, object, "byte_order", byte_order_words[field->big_endian]);
+    draft_text(draft, object, "order", order_words[field->order == KILN_ORDER_F]);
+    cJSON *shape = draft_array(draft, object, "shape");
+    for (int d = 0; d < field->ndim; d++)
+        draft_integer(draft, shape, NULL, field->shape[d]);
+    add_unless_all(draft, object, "origin", field->ndim, field->origin, 0);
+    add_unless_all(draft, object, "spacing", field->ndim, field->spacing, 1);
+    draft_real(draft, object, "minimum", field->minimum);
+    draft_real(draft, object, "maximum", field->maximum);
+    if (field->non_finite)
+        draft_integer(draft, object, "non_finite", field->non_finite);
     if (field->lossy)
-        json_add(status, object, "lossy", json_text(lossy_words[field->lossy]));
+        draft_text(draft, object, "lossy", lossy_words[field->lossy]);
     if (field->lossy == KILN_LOSSY_BOUND)
-        json_add(status, object, "error_bound", json_real(field->error_bound));
-    json_add(status, object, "stored_bytes", json_integer(field->stored_bytes));
-    json_add(status, object, "rank_map", json_integer((int64_t)field->rank_map));
+        draft_real(draft, object, "error_bound", field->error_bound);
+    if (field->stored_bytes != field->raw_bytes)
+        draft_integer(draft, object, "stored_bytes", field->stored_bytes);
+    draft_integer(draft, object, "rank_map", (int64_t)field->rank_map);
 }
 
-static void add_map(kiln_status *status, cJSON *object, const struct rank_map *map)
+static void add_identity(struct draft *draft, cJSON *root, const kiln_info *info)
 {
-    json_add(status, object, "ndim", json_integer(map->ndim));
-    cJSON *rows = json_add(status, object, "boxes", cJSON_CreateArray());
-    for (size_t i = 0; *status >= 0 && i < map->count; i++) {
-        cJSON *row = json_add(status, rows, NULL, cJSON_CreateArray());
-        json_add(status, row, NULL, json_integer(map->ranks[i]));
-        add_integers(status, row, map->ndim, map->boxes[i].start);
-        add_integers(status, row, map->ndim, map->boxes[i].count);
-    }
-}
-
-static void add_identity(kiln_status *status, cJSON *root, const kiln_info *info)
-{
-    json_add(status, root, "format", json_text(FORMAT_NAME));
-    json_add(status, root, "version", json_integer(FORMAT_VERSION));
-    cJSON *features = json_add(status, root, "features", cJSON_CreateArray());
+    draft_text(draft, root, "format", FORMAT_NAME);
+    draft_integer(draft, root, "version", FORMAT_VERSION);
+    cJSON *features = draft_array(draft, root, "features");
     const bool used[] = {info->layout == KILN_LAYOUT_SHARDED, info->compressed, info->lossy};
     for (size_t i = 0; i < COUNT_OF(used); i++)
         if (used[i])
-            json_add(status, features, NULL, json_text(feature_words[i]));
-    json_add(status, root, "uuid", json_text(info->uuid));
-    json_add(status, root, "run", json_text(info->run));
-    json_add(status, root, "parent", *info->parent ? json_text(info->parent) : cJSON_CreateNull());
-    json_add(status, root, "sequence", json_integer(info->sequence));
-    json_add(status, root, "step", json_integer(info->step));
-    json_add(status, root, "time", json_real(info->time));
-    json_add(status, root, "created", json_integer(info->created));
-    json_add(status, root, "host", json_text(info->host));
-    json_add(status, root, "job", json_text(info->job));
-    json_add(status, root, "ranks", json_integer(info->ranks));
-    json_add(status, root, "non_finite", json_integer(info->non_finite));
-    json_add(status, root, "layout", json_text(layout_words[info->layout]));
+            draft_text(draft, features, NULL, feature_words[i]);
+    draft_text(draft, root, "uuid", info->uuid);
+    draft_text(draft, root, "run", info->run);
+    draft_text(draft, root, "parent", *info->parent ? info->parent : NULL);
+    draft_integer(draft, root, "sequence", info->sequence);
+    draft_integer(draft, root, "step", info->step);
+    draft_real(draft, root, "time", info->time);
+    draft_integer(draft, root, "created", info->created);
+    draft_text(draft, root, "host", info->host);
+    draft_text(draft, root, "job", info->job);
+    draft_integer(draft, root, "ranks", info->ranks);
+    draft_integer(draft, root, "non_finite", info->non_finite);
+    draft_text(draft, root, "layout", layout_words[info->layout]);
 }
 
-static void add_contents(kiln_status *status, cJSON *root, const struct metadata *metadata)
+static void add_contents(struct draft *draft, cJSON *root, const struct metadata *metadata)
 {
-    json_add(status, root, "block_size", json_integer(metadata->block_size));
-    cJSON *index = json_add(status, root, "index", cJSON_CreateObject());
-    json_add(status, index, "size", json_integer(metadata->index.size));
-    json_add(status, index, "hash", json_hex(metadata->index_hash));
+    draft_integer(draft, root, "block_size", metadata->block_size);
+    cJSON *index = draft_object(draft, root, "index");
+    draft_integer(draft, index, "size", metadata->index.size);
+    draft_hex(draft, index, "hash", metadata->index_hash);
 
-    cJSON *array = json_add(status, root, "fields", cJSON_CreateArray());
+    cJSON *array = draft_array(draft, root, "fields");
     for (size_t i = 0; i < metadata->info.field_count; i++)
-        add_field(status, json_add(status, array, NULL, cJSON_CreateObject()),
-                  &metadata->fields[i]);
-    array = json_add(status, root, "values", cJSON_CreateArray());
+        add_field(draft, draft_object(draft, array, NULL), &metadata->fields[i]);
+    array = draft_array(draft, root, "values");
     for (size_t i = 0; i < metadata->info.value_count; i++)
-        value_encode(status, json_add(status, array, NULL, cJSON_CreateObject()),
-                     &metadata->values[i]);
-    array = json_add(status, root, "files", cJSON_CreateArray());
+        value_encode(draft, draft_object(draft, array, NULL), &metadata->values[i]);
+    array = draft_array(draft, root, "files");
     for (size_t i = 0; i < metadata->file_count; i++) {
-        cJSON *file = json_add(status, array, NULL, cJSON_CreateObject());
-        json_add(status, file, "name", json_text(metadata->files[i].name));
-        json_add(status, file, "size", json_integer(metadata->files[i].size));
+        cJSON *file = draft_object(draft, array, NULL);
+        draft_text(draft, file, "name", metadata->files[i].name);
+        draft_integer(draft, file, "size", metadata->files[i].size);
     }
-    array = json_add(status, root, "rank_maps", cJSON_CreateArray());
+    array = draft_array(draft, root, "rank_maps");
     for (size_t i = 0; i < metadata->map_count; i++)
-        add_map(status, json_add(status, array, NULL, cJSON_CreateObject()), metadata->maps[i]);
+        box_list_encode(draft, draft_object(draft, array, NULL), metadata->maps[i]);
 }
 
 kiln_status metadata_encode(const struct metadata *metadata, char **text, size_t *size)
 {
     struct conventions previous = conventions_enter();
-    kiln_status status = KILN_OK;
+    struct draft draft = {0};
     uint64_t checksum = 0;
-    cJSON *root = cJSON_CreateObject();
-    add_identity(&status, root, &metadata->info);
-    add_contents(&status, root, metadata);
-    THEN(status, json_checksum(root, NULL, &checksum));
-    json_add(&status, root, "checksum", json_hex(checksum));
-    char *printed = status >= 0 ? cJSON_Print(root) : NULL;
-    cJSON_Delete(root);
+    cJSON *root = draft_object(&draft, NULL, NULL);
+    add_identity(&draft, root, &metadata->info);
+    add_contents(&draft, root, metadata);
+    THEN(draft.status, json_checksum(root, "checksum", &checksum));
+    draft_hex(&draft, root, "checksum", checksum);
+    kiln_status status = draft_print(&draft, root, text, size);
+    draft_free(&draft);
     conventions_leave(&previous);
-
-    int length = printed ? asprintf(text, "%s\n", printed) : -1;
-    cJSON_free(printed);
-    if (length < 0) {
-        *text = NULL;
-        return FAIL_NO_MEMORY();
-    }
-    *size = (size_t)length;
-    if (length > METADATA_LIMIT)
+    TRY(status);
+    if (*size > METADATA_LIMIT)
         return FAIL(KILN_ERR_INVALID,
                     METADATA_NAME " would have %s, past the limit of %s: there are too many "
                                   "boxes, fields or values",
-                    phrase_bytes(length).text, phrase_bytes(METADATA_LIMIT).text);
+                    phrase_bytes((int64_t)*size).text, phrase_bytes(METADATA_LIMIT).text);
     return KILN_OK;
 }

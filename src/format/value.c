@@ -19,7 +19,7 @@ static size_t low_end(size_t size)
     return HOST_IS_BIG_ENDIAN ? sizeof(uint64_t) - size : 0;
 }
 
-static cJSON *encode_element(kiln_dtype dtype, const char *data)
+static void encode_element(struct draft *draft, cJSON *array, kiln_dtype dtype, const char *data)
 {
     size_t size = kiln_dtype_size(dtype);
     uint64_t bits = 0;
@@ -31,30 +31,35 @@ static cJSON *encode_element(kiln_dtype dtype, const char *data)
         double number = dtype == KILN_FLOAT32 ? real.float32 : real.float64;
         /* Subnormals go as bits: programs built with -ffast-math flush them to zero. */
         bool is_zero = bits << (65 - 8 * size) == 0;
-        bool is_normal = isfinite(number) && fabs(number) >= (size == 4 ? FLT_MIN : DBL_MIN);
-        return is_zero || is_normal ? json_real(number) : json_hex(bits);
+        if (is_zero || (isfinite(number) && fabs(number) >= (size == 4 ? FLT_MIN : DBL_MIN))) {
+            draft_real(draft, array, NULL, number);
+            return;
+        }
+    } else if (dtype != KILN_FLOAT16) {
+        bool is_signed = dtype_is_signed_integer(dtype);
+        size_t sign_bits = is_signed ? 64 - 8 * size : 0;
+        int64_t number = (int64_t)(bits << sign_bits) >> sign_bits;
+        if (number >= (is_signed ? -MAX_EXACT : 0) && number <= MAX_EXACT) {
+            draft_integer(draft, array, NULL, number);
+            return;
+        }
     }
-    if (dtype_is_signed_integer(dtype)) {
-        int64_t number = (int64_t)(bits << (64 - 8 * size)) >> (64 - 8 * size);
-        return number >= -MAX_EXACT && number <= MAX_EXACT ? json_integer(number) : json_hex(bits);
-    }
-    return dtype != KILN_FLOAT16 && bits <= MAX_EXACT ? json_integer((int64_t)bits)
-                                                      : json_hex(bits);
+    draft_hex(draft, array, NULL, bits);
 }
 
-void value_encode(kiln_status *status, cJSON *object, const kiln_value_info *value)
+void value_encode(struct draft *draft, cJSON *object, const kiln_value_info *value)
 {
-    json_add(status, object, "name", json_text(value->name));
-    json_add(status, object, "dtype", json_text(kiln_dtype_name(value->dtype)));
+    draft_text(draft, object, "name", value->name);
+    draft_text(draft, object, "dtype", kiln_dtype_name(value->dtype));
     if (value->dtype == KILN_TEXT) {
-        json_add(status, object, "data", json_text(value->data));
+        draft_text(draft, object, "data", value->data);
         return;
     }
-    cJSON *elements = json_add(status, object, "data", cJSON_CreateArray());
+    cJSON *elements = draft_array(draft, object, "data");
     kiln_dtype part = dtype_part(value->dtype);
     size_t bytes = value->count * kiln_dtype_size(value->dtype);
     for (size_t at = 0; at < bytes; at += kiln_dtype_size(part))
-        json_add(status, elements, NULL, encode_element(part, (const char *)value->data + at));
+        encode_element(draft, elements, part, (const char *)value->data + at);
 }
 
 static void decode_element(kiln_status *status, const cJSON *item, kiln_dtype dtype, char *data)

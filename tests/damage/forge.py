@@ -5,7 +5,11 @@ import math
 
 import xxhash
 import zstandard
-from mpi.format_reader import ENTRY, RAW, SHUFFLED, checksum, dtype_of
+from mpi.format_reader import ENTRY, RAW, SHUFFLED, boxes_of, checksum, dtype_of
+
+
+def box_list(boxes):
+    return ", ".join(" ".join(map(str, box)) for box in boxes)
 
 
 def write_metadata(directory, metadata):
@@ -23,7 +27,7 @@ def write_index(directory, metadata, entries):
 
 def _blocks(metadata, field, array):
     ndim, size = array.ndim, metadata["block_size"]
-    boxes = [box[1:] for box in metadata["rank_maps"][field["rank_map"]]["boxes"]]
+    boxes = [box[1:] for box in boxes_of(metadata["rank_maps"][field["rank_map"]])]
     for box in boxes if metadata["layout"] == "sharded" else [[0] * ndim + field["shape"]]:
         piece = array[tuple(slice(start, start + count) for start, count in zip(box, box[ndim:]))]
         stream = piece.astype(dtype_of(field)).tobytes(field["order"])

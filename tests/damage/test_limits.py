@@ -92,9 +92,8 @@ def one_field(metadata, boxes, **changes):
     """Makes `particles` the only field, written by one rank from these boxes."""
     field = next(field for field in metadata["fields"] if field["name"] == "particles")
     field.update(kind="field", rank_map=0, **changes)
-    ndim = len(field["shape"])
-    field.update(origin=[0] * ndim, spacing=[1] * ndim)
-    metadata.update(fields=[field], rank_maps=[dict(ndim=ndim, boxes=[[0, *b] for b in boxes])])
+    rank_map = dict(ndim=len(field["shape"]), boxes=forge.box_list([0, *box] for box in boxes))
+    metadata.update(fields=[field], rank_maps=[rank_map])
     return field
 
 
@@ -127,6 +126,18 @@ def test_a_huge_index_that_is_not_there(metadata, answer):
     metadata["index"]["size"] = 32 * 2**31
     forge.write_metadata(COPY, metadata)
     assert "blocks.idx is truncated" in answer(DAMAGED)
+
+
+@pytest.mark.parametrize("boxes, cause", [
+    ("0 0 9, 0 9", "3 numbers"), ("," * MIB, "3 numbers"), ("0 0 15      ,", "box 1"),
+    ("0 0 15 1", "box 0"), ("0 0 15.0", "box 0"), ("0 -0 15", "box 0"), ("0 0 15, 0 0 0", "box 1"),
+    ("0 0 18446744073709551631", "box 0"), ("1 0 9, 0 9 6", "from 1 to 2"), ("3 0 15", "rank"),
+], ids=range(10))
+def test_a_malformed_list_of_boxes(metadata, answer, boxes, cause):
+    one_field(metadata, [])
+    metadata["rank_maps"][0]["boxes"] = boxes
+    forge.write_metadata(COPY, metadata)
+    assert cause in answer(DAMAGED)
 
 
 def cubes(side):

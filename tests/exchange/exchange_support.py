@@ -74,7 +74,8 @@ def latest(store="store"):
 
 
 def described(checkpoint, name):
-    return next(field for field in checkpoint.metadata["fields"] if field["name"] == name)
+    fields = checkpoint.metadata["fields"]
+    return format_reader.with_defaults(next(field for field in fields if field["name"] == name))
 
 
 def refused(*arguments, saying, **options):

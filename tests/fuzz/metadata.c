@@ -37,6 +37,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned
         "{}",
         "\"\"",
         "\"..\"",
+        "\"0 0 1, 1 1 9007199254740991\"",
         "\"text\"",
         "\"record\"",
         "\"float16\"",

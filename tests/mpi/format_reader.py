@@ -37,6 +37,16 @@ def dtype_of(field):
     return numpy.dtype(field["dtype"]).newbyteorder(field["byte_order"])
 
 
+def with_defaults(field):
+    ndim, size = len(field["shape"]), math.prod(field["shape"]) * dtype_of(field).itemsize
+    usual = dict(kind="field", origin=[0] * ndim, spacing=[1] * ndim, non_finite=0)
+    return {**usual, "stored_bytes": size, **field}
+
+
+def boxes_of(rank_map):
+    return [[int(word) for word in box.split()] for box in rank_map["boxes"].split(",") if box]
+
+
 def decompress(frames):
     content = b""
     while frames:
@@ -113,7 +123,7 @@ class Checkpoint:
             return [([0] * len(field["shape"]), field["shape"])]
         rank_map = self.metadata["rank_maps"][field["rank_map"]]
         ndim = rank_map["ndim"]
-        return [(box[1:1 + ndim], box[1 + ndim:]) for box in rank_map["boxes"]]
+        return [(box[1:1 + ndim], box[1 + ndim:]) for box in boxes_of(rank_map)]
 
     def _read_field(self, field):
         array = numpy.zeros(field["shape"], dtype_of(field), order=field["order"])
@@ -130,5 +140,5 @@ class Checkpoint:
                 stored_bytes += length
             box = tuple(slice(low, low + extent) for low, extent in zip(start, count))
             array[box] = numpy.frombuffer(stream, array.dtype).reshape(count, order=field["order"])
-        assert stored_bytes == field["stored_bytes"]
+        assert stored_bytes == with_defaults(field)["stored_bytes"]
         return array

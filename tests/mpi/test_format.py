@@ -8,6 +8,7 @@ from pathlib import Path
 import format_reader
 import numpy
 import pytest
+from damage import forge
 import xxhash
 from format_reader import ENTRY, Checkpoint
 from support.programs import SOURCE, built, run
@@ -124,10 +125,18 @@ def test_a_newer_format_is_an_error_but_a_changed_digit_is_damage(expected, key,
     assert re.search("version 2|incremental", message)
 
 
+def with_boxes(change):
+    def edit(metadata):
+        rank_map = metadata["rank_maps"][0]
+        rank_map["boxes"] = forge.box_list(change(format_reader.boxes_of(rank_map)))
+
+    return edit
+
+
 BROKEN_RULES = {
-    "a box out of bounds": lambda m: m["rank_maps"][0]["boxes"][0].__setitem__(1, 10**6),
-    "a gap": lambda m: m["rank_maps"][0]["boxes"].pop(),
-    "an overlap": lambda m: m["rank_maps"][0]["boxes"].append(m["rank_maps"][0]["boxes"][-1]),
+    "a box out of bounds": with_boxes(lambda boxes: [[0, 10**6, *boxes[0][2:]], *boxes[1:]]),
+    "a gap": with_boxes(lambda boxes: boxes[:-1]),
+    "an overlap": with_boxes(lambda boxes: boxes + boxes[-1:]),
     "a rank too high": lambda m: m.update(ranks=2),
     "no such rank map": lambda m: m["fields"][0].update(rank_map=99),
     "an overflowing shape": lambda m: m["fields"][0].update(shape=[2**40, 2**40]),
@@ -159,7 +168,7 @@ def test_a_checkpoint_from_a_machine_of_the_other_byte_order(expected):
     for field in metadata["fields"]:
         field["byte_order"] = {"little": "big", "big": "little"}[field["byte_order"]]
         dtype = format_reader.dtype_of(field)
-        left = field["stored_bytes"]
+        left = format_reader.with_defaults(field)["stored_bytes"]
         while left:
             offset, _, length, file, *rest = next(entries)
             place = slice(offset, offset + length)

@@ -1,8 +1,12 @@
 /* Numbers and checksums in JSON, with each way in which cJSON alone would get them wrong. */
+#include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 
+#include "format/decimal.h"
 #include "format/index.h"
 #include "format/json.h"
+#include "format/json_draft.h"
 #include "unit.h"
 
 static cJSON *parsed(const char *text)
@@ -12,12 +16,18 @@ static cJSON *parsed(const char *text)
     return root;
 }
 
-static cJSON *printed_and_parsed(cJSON *item)
+/* An array of the one number that the draft gets. */
+static cJSON *printed_and_parsed(double number)
 {
-    char *text = cJSON_PrintUnformatted(item);
+    struct draft draft = {0};
+    cJSON *array = draft_array(&draft, NULL, NULL);
+    draft_real(&draft, array, NULL, number);
+    char *text;
+    size_t size;
+    REQUIRE(draft_print(&draft, array, &text, &size) == KILN_OK && size == strlen(text));
     cJSON *again = parsed(text);
     free(text);
-    cJSON_Delete(item);
+    draft_free(&draft);
     return again;
 }
 
@@ -36,34 +46,59 @@ static bool same_checksum(const char *text, const char *other_text)
     return one == other;
 }
 
+static void require_survival(double number)
+{
+    kiln_status status = KILN_OK;
+    cJSON *array = printed_and_parsed(number);
+    double found = json_get_real(&status, array->child, NULL);
+    REQUIRE(isfinite(number) ? found == number && !signbit(found) == !signbit(number)
+                             : cJSON_IsNull(array->child) && status == KILN_ERR_DAMAGED);
+    cJSON_Delete(array);
+}
+
 START_TEST(doubles_survive_printing)
 {
     static const double awkward[] = {0.1 + 0.2, -0.0, 1e15, 1e23, 5e-324, 1.7976931348623157e308};
+    for (size_t i = 0; i < COUNT_OF(awkward); i++)
+        require_survival(awkward[i]);
+    for (int power = -30; power <= 60; power++)
+        for (int step = -40; step <= 40; step++) {
+            require_survival(pow(10, power) * (1 + step * 0x1p-53));
+            require_survival(ldexp(1 + step * 0x1p-53, power));
+        }
     rng random = {1};
     for (size_t i = 0; i < 20000; i++) {
-        double number = awkward[i % COUNT_OF(awkward)];
-        if (i >= COUNT_OF(awkward))
-            random_bytes(&random, &number, sizeof number);
-        kiln_status status = KILN_OK;
-        cJSON *item = printed_and_parsed(json_real(number));
-        double found = json_get_real(&status, item, NULL);
-        REQUIRE(isfinite(number) ? found == number && !signbit(found) == !signbit(number)
-                                 : cJSON_IsNull(item) && status == KILN_ERR_DAMAGED);
-        cJSON_Delete(item);
+        double number;
+        random_bytes(&random, &number, sizeof number);
+        require_survival(number);
+        require_survival(ldexp(frexp(number, &(int){0}), (int)random_between(&random, -20, 50)));
     }
 }
 
-START_TEST(integers_print_in_full_and_return)
+START_TEST(doubles_print_as_printf_would_round_them)
 {
-    static const int64_t numbers[] = {0, -1, 1000000000000000, (INT64_C(1) << 52) + 1, MAX_EXACT};
+    rng random = {1};
+    for (int i = 0; i < 20000; i++) {
+        double number = (double)random_between(&random, 1, i % 2 ? 9999 : MAX_EXACT / 100) /
+                        pow(10, (double)random_between(&random, 0, 4));
+        number = i % 3 ? number : -nextafter(number, INFINITY);
+        char found[DECIMAL_SIZE], expected[DECIMAL_SIZE];
+        decimal_real(found, number);
+        snprintf(expected, sizeof expected, "%.15g", number);
+        if (strtod(expected, NULL) != number)
+            snprintf(expected, sizeof expected, "%.17g", number);
+        REQUIRE(strcmp(found, expected) == 0);
+    }
+}
+
+START_TEST(integers_print_in_full)
+{
+    static const int64_t numbers[] = {0, -1, 10, 1000000000000000, MAX_EXACT, INT64_MIN};
     for (size_t i = 0; i < COUNT_OF(numbers); i++) {
-        kiln_status status = KILN_OK;
-        cJSON *item = json_integer(numbers[i]);
-        ck_assert_ptr_null(strpbrk(item->valuestring, "eE."));
-        item = printed_and_parsed(item);
-        ck_assert_int_eq(json_get_integer(&status, item, NULL, -1, MAX_EXACT), numbers[i]);
-        ck_assert_int_eq(status, KILN_OK);
-        cJSON_Delete(item);
+        char found[DECIMAL_SIZE], expected[DECIMAL_SIZE];
+        int length = snprintf(expected, sizeof expected, "%" PRId64, numbers[i]);
+        ck_assert_ptr_eq(decimal_integer(found, numbers[i]), found + length);
+        ck_assert_str_eq(found, expected);
     }
 }
 
@@ -153,7 +188,8 @@ START_TEST(an_index_entry_is_little_endian)
 void add_json_tests(TCase *tests)
 {
     tcase_add_test(tests, doubles_survive_printing);
-    tcase_add_test(tests, integers_print_in_full_and_return);
+    tcase_add_test(tests, doubles_print_as_printf_would_round_them);
+    tcase_add_test(tests, integers_print_in_full);
     tcase_add_test(tests, unfit_members_are_damage);
     tcase_add_test(tests, what_cjson_would_let_pass_is_damage);
     tcase_add_test(tests, the_checksum_ignores_form);
