@@ -184,7 +184,10 @@ int main(int argc, char **argv)
         fputs(task_usage, stdout);
         return argc < 2;
     }
-    MPI_Init(&argc, &argv);
+    int started = 0; /* by mpi4py */
+    MPI_Initialized(&started);
+    if (!started)
+        MPI_Init(&argc, &argv);
     if (argc == 3 && strcmp(argv[1], "--serve") == 0)
         serve(argv[2]);
     else

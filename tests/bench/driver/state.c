@@ -94,6 +94,41 @@ void state_spoil(struct state *state)
     state->filled = false;
 }
 
+void largest_box(const struct layout *layout, int64_t *count)
+{
+    for (int axis = 0; axis < layout->ndim; axis++)
+        count[axis] = (layout->count[axis] + layout->grid[axis] - 1) / layout->grid[axis];
+}
+
+static int64_t slice_planes(const struct layout *layout)
+{
+    int64_t count[MAX_DIMS] = {0};
+    largest_box(layout, count);
+    while (count[0] > 1 && product(count, layout->ndim) * layout->element > LARGEST_SLICE)
+        count[0] = (count[0] + 1) / 2;
+    return count[0];
+}
+
+int64_t slice_count(const struct layout *layout)
+{
+    int64_t count[MAX_DIMS] = {0};
+    largest_box(layout, count);
+    int64_t planes = slice_planes(layout);
+    return planes ? (count[0] + planes - 1) / planes : 0;
+}
+
+struct box box_slice(const struct layout *layout, const struct box *box, int64_t number)
+{
+    int64_t planes = slice_planes(layout);
+    int64_t before = smaller(number * planes, box->count[0]);
+    struct box slice = *box;
+    slice.start[0] += before;
+    slice.count[0] = smaller(planes, box->count[0] - before);
+    slice.alloc[0] = slice.count[0] + 2 * layout->ghosts;
+    slice.offset += before * box->strides[0];
+    return slice;
+}
+
 bool box_next_row(const struct layout *layout, const struct box *box, int64_t *index)
 {
     for (int64_t axis = layout->ndim - 2; axis >= 0; axis--) {

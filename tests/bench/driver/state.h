@@ -42,6 +42,14 @@ void state_check(struct state *state, double tolerance);
 /* Copies the cells between two memory layouts of the same boxes. */
 void state_copy(struct state *to, const struct state *from);
 
+/* MPI-IO and HDF5's chunks have 32-bit sizes, so peers move a box in slices along its first axis.
+ * All boxes have the same number of slices. */
+enum { LARGEST_SLICE = 1 << 30 };
+int64_t slice_count(const struct layout *layout);
+struct box box_slice(const struct layout *layout, const struct box *box, int64_t number);
+/* The extents of the largest box. */
+void largest_box(const struct layout *layout, int64_t *count);
+
 /* Moves `index`, which starts as zeros, to the box's next row. False after the last. */
 bool box_next_row(const struct layout *layout, const struct box *box, int64_t *index);
 /* Where the box's cell `index` is: in bytes of a field's memory, and in cells of the field. */

@@ -9,8 +9,8 @@
 const char task_usage[] =
     "usage: mpirun -n RANKS driver path=DIR shape=AxBxC [KEY=VALUE...]\n"
     "  path=DIR            where the files go; a save needs it empty or absent\n"
-    "  library=kiln        or kiln-async, kiln-step, memcpy, device, mpiio, hdf5, pnetcdf;\n"
-    "                      adios2 has a driver of its own\n"
+    "  library=kiln        or kiln-async, kiln-step, kiln-npy, kiln-bin, memcpy, device, mpiio,\n"
+    "                      hdf5, pnetcdf; adios2, Fortran and Python have drivers of their own\n"
     "  options=TEXT        kiln, adios2: their own; hdf5: chunked or gzip; mpiio: per-field\n"
     "  do=save,restore,remove   any of these; they happen in this order\n"
     "  runs=1              how often\n"
@@ -25,6 +25,7 @@ const char task_usage[] =
     "  data=FILE           the fields' values, one after another; the default is random\n"
     "  warm=0              1 leaves the files in the page cache for the restore\n"
     "  limit=SECONDS       give up on a save or restore after so long\n"
+    "  rebind=0            kiln: 1 binds all fields again inside the clock\n"
     "  lists=0             kiln: 1 binds one-dimensional fields as lists\n"
     "  tolerance=0         kiln: above 0 stores float32 in 16 bits and allows this error\n"
     "  compute=0           kiln-async: seconds of computation beside the save\n"
@@ -183,6 +184,7 @@ void task_parse(struct task *out, int count, char **words)
                                        {"ghosts", .integer = &layout->ghosts},
                                        {"runs", .integer = &out->runs},
                                        {"warm", .integer = &out->warm},
+                                       {"rebind", .integer = &out->rebind},
                                        {"lists", .integer = &out->lists},
                                        {"steps", .integer = &out->steps},
                                        {"depth", .integer = &out->depth},

@@ -63,28 +63,38 @@ static void prepare(const struct transfer *transfer)
                 "ADIOS2 refused a variable");
 }
 
+static void move_box(const struct transfer *transfer, adios2_engine *engine,
+                     adios2_variable *variable, const struct box *box, char *memory)
+{
+    const struct layout *layout = &transfer->state->layout;
+    CHECK(adios2_set_selection(variable, layout->ndim, sizes_of(box->start).along,
+                               sizes_of(box->count).along));
+    if (layout->ghosts > 0)
+        CHECK(adios2_set_memory_selection(variable, layout->ndim, sizes_of(box->inset).along,
+                                          sizes_of(box->alloc).along));
+    if (transfer->saving)
+        CHECK(adios2_put(engine, variable, memory + box->offset, adios2_mode_deferred));
+    else
+        CHECK(adios2_get(engine, variable, memory + box->offset, adios2_mode_deferred));
+}
+
 static void move_field(const struct transfer *transfer, adios2_engine *engine, int64_t field)
 {
     const struct state *state = transfer->state;
-    size_t ndim = state->layout.ndim;
-    bool ghosts = state->layout.ghosts > 0;
+    int64_t slices = slice_count(&state->layout);
     adios2_variable *variable = adios2_inquire_variable(io, name_of_field(field).text);
     REQUIRE(variable, "ADIOS2 lacks a variable");
     for (const struct box *box = state->boxes; box < state->boxes + state->box_count; box++) {
         /* Deferred gets share their variable's memory selection. */
-        if (!transfer->saving && ghosts && box > state->boxes &&
+        if (!transfer->saving && state->layout.ghosts > 0 && box > state->boxes &&
             memcmp(box->alloc, box[-1].alloc, sizeof box->alloc) != 0)
             CHECK(adios2_perform_gets(engine));
-        CHECK(adios2_set_selection(variable, ndim, sizes_of(box->start).along,
-                                   sizes_of(box->count).along));
-        if (ghosts)
-            CHECK(adios2_set_memory_selection(variable, ndim, sizes_of(box->inset).along,
-                                              sizes_of(box->alloc).along));
-        char *memory = state->memory[field] + box->offset;
-        if (transfer->saving)
-            CHECK(adios2_put(engine, variable, memory, adios2_mode_deferred));
-        else
-            CHECK(adios2_get(engine, variable, memory, adios2_mode_deferred));
+        for (int64_t i = 0; i < slices; i++) {
+            struct box slice = box_slice(&state->layout, box, i);
+            move_box(transfer, engine, variable, &slice, state->memory[field]);
+            if (slices > 1) /* or it would hold a second copy of everything */
+                CHECK((transfer->saving ? adios2_perform_data_write : adios2_perform_gets)(engine));
+        }
     }
 }
 

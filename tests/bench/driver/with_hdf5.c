@@ -7,7 +7,7 @@
 
 #define CHECK(call) REQUIRE((call) >= 0, "%s failed", #call)
 
-enum { ALIGN_FROM = 1 << 16, ALIGNMENT = 4096, GZIP_CHUNK = 1 << 20, LARGEST_CHUNK = 1 << 30 };
+enum { ALIGN_FROM = 1 << 16, ALIGNMENT = 4096, GZIP_CHUNK = 1 << 20 };
 
 static hid_t access_list;
 static hid_t creation_list;
@@ -39,8 +39,7 @@ static hid_t new_cell_type(int64_t element)
 static void set_chunk(const struct layout *layout, int64_t most_bytes)
 {
     int64_t chunk[MAX_DIMS] = {0};
-    for (int axis = 0; axis < layout->ndim; axis++)
-        chunk[axis] = (layout->shape[axis] + layout->grid[axis] - 1) / layout->grid[axis];
+    largest_box(layout, chunk);
     for (int axis = 0; axis < layout->ndim; axis++)
         while (chunk[axis] > 1 && product(chunk, layout->ndim) * layout->element > most_bytes)
             chunk[axis] = (chunk[axis] + 1) / 2;
@@ -62,7 +61,7 @@ static void prepare(const struct transfer *transfer)
     CHECK(creation_list = H5Pcreate(H5P_DATASET_CREATE));
     CHECK(H5Pset_fill_time(creation_list, H5D_FILL_TIME_NEVER));
     if (strcmp(transfer->task->options, "chunked") == 0)
-        set_chunk(layout, LARGEST_CHUNK);
+        set_chunk(layout, LARGEST_SLICE);
     if (strcmp(transfer->task->options, "gzip") == 0) {
         set_chunk(layout, GZIP_CHUNK);
         CHECK(H5Pset_shuffle(creation_list));
@@ -100,6 +99,7 @@ static void move(const struct transfer *transfer)
                      ? H5Fcreate(transfer->file, H5F_ACC_TRUNC, H5P_DEFAULT, access_list)
                      : H5Fopen(transfer->file, H5F_ACC_RDONLY, access_list);
     CHECK(file);
+    int64_t slices = slice_count(&state->layout);
     hid_t space =
         H5Screate_simple((int)state->layout.ndim, extents_of(state->layout.shape).along, NULL);
     for (int64_t field = 0; field < state->layout.fields; field++) {
@@ -109,7 +109,10 @@ static void move(const struct transfer *transfer)
                                          : H5Dopen2(file, name.text, H5P_DEFAULT);
         CHECK(dataset);
         for (const struct box *box = state->boxes; box < state->boxes + state->box_count; box++)
-            move_box(transfer, dataset, box, state->memory[field] + box->offset);
+            for (int64_t i = 0; i < slices; i++) {
+                struct box slice = box_slice(&state->layout, box, i);
+                move_box(transfer, dataset, &slice, state->memory[field] + slice.offset);
+            }
         CHECK(H5Dclose(dataset));
     }
     H5Sclose(space);

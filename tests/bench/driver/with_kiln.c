@@ -1,148 +1,49 @@
-/* Kiln: a save or restore, array files, a background save, and a loop of kiln_step. */
-#include "library.h"
+/* Kiln, in the driver's language: a save or restore, a loop of steps, and a background save. */
+#include "language.h"
 
-#include <kiln.h>
-#include <stdio.h>
+#include <mpi.h>
 #include <stdlib.h>
-#include <string.h>
-
-#define CHECK(call) REQUIRE((call) == KILN_OK, "%s: %s", #call, kiln_last_error())
-
-static kiln_store *store;
-static int64_t records; /* of each list */
-
-static kiln_dtype dtype_of(const struct layout *layout)
-{
-    switch (layout->element) {
-    case 1:
-        return KILN_UINT8;
-    case 4:
-        return KILN_FLOAT32;
-    case 8:
-        return KILN_FLOAT64;
-    default:
-        return KILN_COMPLEX128;
-    }
-}
-
-/* The caller frees its boxes. */
-static kiln_field describe_field(const struct transfer *transfer, int64_t number)
-{
-    const struct state *state = transfer->state;
-    kiln_box *boxes = allocate(state->box_count, sizeof *boxes);
-    for (int64_t i = 0; i < state->box_count; i++) {
-        const struct box *box = &state->boxes[i];
-        boxes[i].data = state->memory[number] + box->offset;
-        memcpy(boxes[i].start, box->start, sizeof box->start);
-        memcpy(boxes[i].count, box->count, sizeof box->count);
-        memcpy(boxes[i].alloc, box->alloc, sizeof box->alloc);
-        memcpy(boxes[i].inset, box->inset, sizeof box->inset);
-        if (state->layout.memory != MEMORY_DENSE)
-            memcpy(boxes[i].strides, box->strides, sizeof box->strides);
-    }
-    bool lossy = transfer->task->tolerance > 0;
-    kiln_field field = {.dtype = dtype_of(&state->layout),
-                        .order = KILN_ORDER_C,
-                        .ndim = (int)state->layout.ndim,
-                        .boxes = boxes,
-                        .box_count = state->box_count,
-                        .lossy = lossy ? KILN_LOSSY_16BIT : KILN_LOSSY_NONE,
-                        .allow_lossy = lossy};
-    memcpy(field.shape, state->layout.shape, sizeof field.shape);
-    return field;
-}
-
-static void bind_field(const struct transfer *transfer, int64_t number)
-{
-    struct field_name name = name_of_field(number);
-    kiln_field field = describe_field(transfer, number);
-    field.name = name.text;
-    CHECK(kiln_bind(store, &field));
-    free((void *)field.boxes);
-}
-
-static void bind_list(const struct state *state, int64_t number)
-{
-    const struct layout *layout = &state->layout;
-    REQUIRE(layout->ndim == 1 && state->box_count == 1 && layout->ghosts == 0,
-            "a list needs one axis, one box a rank and no ghosts");
-    struct field_name name = name_of_field(number);
-    records = state->boxes->count[0];
-    CHECK(kiln_bind_list(store, &(kiln_list){.name = name.text,
-                                             .data = state->memory[number],
-                                             .dtype = dtype_of(layout),
-                                             .count = &records,
-                                             .capacity = records,
-                                             .stride = state->boxes->strides[0],
-                                             .share = KILN_SHARE_EVENLY}));
-}
 
 static void open_store(const struct transfer *transfer)
 {
-    CHECK(kiln_open(&store, MPI_COMM_WORLD, transfer->file, transfer->task->options));
-    for (int64_t field = 0; field < transfer->state->layout.fields; field++) {
-        if (transfer->task->lists)
-            bind_list(transfer->state, field);
-        else
-            bind_field(transfer, field);
-    }
+    const struct state *state = transfer->state;
+    language_open(transfer->file, transfer->task->options,
+                  &(struct arrays){.ndim = state->layout.ndim,
+                                   .element = state->layout.element,
+                                   .fields = state->layout.fields,
+                                   .box_count = state->box_count,
+                                   .shape = state->layout.shape,
+                                   .boxes = state->boxes,
+                                   .memory = state->memory,
+                                   .transfer = transfer});
+    double began = MPI_Wtime();
+    language_bind();
+    answer_figure("bind", MPI_Wtime() - began);
 }
 
 static void save_or_restore(const struct transfer *transfer)
 {
+    if (transfer->task->rebind)
+        language_bind();
     if (transfer->saving)
-        CHECK(kiln_save(store, 1, 1));
+        language_save(1);
     else
-        CHECK(kiln_restore(store, KILN_LATEST, NULL));
+        language_restore();
 }
 
 static void close_store(const struct transfer *transfer)
 {
     (void)transfer;
-    CHECK(kiln_close(store));
+    language_close();
 }
 
 const struct library kiln_library = {
     .name = "kiln", .prepare = open_store, .move = save_or_restore, .finish = close_store};
 
-static void move_array_files(const struct transfer *transfer, const char *extension)
-{
-    for (int64_t number = 0; number < transfer->state->layout.fields; number++) {
-        char path[2 * MAX_PATH];
-        snprintf(path, sizeof path, "%s.%s.%s", transfer->file, name_of_field(number).text,
-                 extension);
-        kiln_field field = describe_field(transfer, number);
-        CHECK((transfer->saving ? kiln_array_write : kiln_array_read)(MPI_COMM_WORLD, path, &field,
-                                                                      transfer->task->options));
-        free((void *)field.boxes);
-    }
-}
-
-/* Array files need nothing opened or closed. */
-static void do_nothing(const struct transfer *transfer)
-{
-    (void)transfer;
-}
-
-static void move_npy(const struct transfer *transfer)
-{
-    move_array_files(transfer, "npy");
-}
-
-static void move_bin(const struct transfer *transfer)
-{
-    move_array_files(transfer, "bin");
-}
-
-const struct library kiln_npy_library = {
-    .name = "kiln-npy", .prepare = do_nothing, .move = move_npy, .finish = do_nothing};
-const struct library kiln_bin_library = {
-    .name = "kiln-bin", .prepare = do_nothing, .move = move_bin, .finish = do_nothing};
-
 static void take_steps(const struct transfer *transfer)
 {
     for (int64_t step = 1; step <= transfer->task->steps; step++)
-        CHECK(kiln_step(store, step, (double)step));
+        language_step(step);
 }
 
 const struct library kiln_step_library = {
@@ -164,7 +65,7 @@ static double compute(int64_t count)
         for (int i = PLANE; i < CUBE - PLANE; i++)
             to[i] = 0.4 * from[i] + 0.1 * (from[i - 1] + from[i + 1] + from[i - EDGE] +
                                            from[i + EDGE] + from[i - PLANE] + from[i + PLANE]);
-        CHECK(kiln_step(store, 1, 1));
+        language_step(1);
     }
     MPI_Barrier(MPI_COMM_WORLD);
     return MPI_Wtime() - began;
@@ -189,9 +90,9 @@ static void save_once(const struct transfer *transfer)
         return;
     MPI_Barrier(MPI_COMM_WORLD);
     double began = MPI_Wtime();
-    CHECK(kiln_save_async(store, 0, 0));
+    language_save_async(0);
     answer_figure("first_stall", MPI_Wtime() - began);
-    CHECK(kiln_wait(store));
+    language_wait();
     if (transfer->task->compute > 0)
         time_computation(transfer->task->compute);
 }
@@ -199,10 +100,12 @@ static void save_once(const struct transfer *transfer)
 static void save_again(const struct transfer *transfer)
 {
     save_began = MPI_Wtime();
+    if (transfer->task->rebind)
+        language_bind();
     if (transfer->saving)
-        CHECK(kiln_save_async(store, 1, 1));
+        language_save_async(1);
     else
-        CHECK(kiln_restore(store, 1, NULL));
+        language_restore();
 }
 
 static void await_save(const struct transfer *transfer)
@@ -212,7 +115,7 @@ static void await_save(const struct transfer *transfer)
         answer_figure("compute_alone", undisturbed);
         free(cubes);
     } else if (transfer->saving) {
-        CHECK(kiln_wait(store));
+        language_wait();
         answer_figure("until_durable", MPI_Wtime() - save_began);
     }
     close_store(transfer);

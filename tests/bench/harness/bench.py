@@ -14,7 +14,7 @@ from . import adios2, files
 from .case import Case
 from .contenders import KILN, Contender
 from .report import Report
-from .results import Results
+from .results import ACTIONS, Results
 from .worker import Failure, OutOfTime, Worker
 
 Trial = Callable[[], dict[str, float]]
@@ -22,7 +22,7 @@ Command = Sequence[str | Path]
 
 DRIVER = "tests/bench/driver/driver"
 SMALL_BYTES, SMALL_REPEATS = 16 << 20, 5  # small cases are noisy and cheap, so they run more often
-HUGE_BYTES = 2 << 30  # beyond this, only one driver at a time holds the arrays
+HUGE_BYTES = 2 << 30  # beyond this, there is one round, and one driver at a time holds the arrays
 FAR_BEHIND, WORTH_CUTTING = 1.5, 0.03  # times the best peer, and seconds
 LIMIT, LEAST_LIMIT = 10, 1.5  # times the best peer, and seconds
 # These make tests robust. Users run with Open MPI's defaults, so all contenders do here.
@@ -46,8 +46,9 @@ class Bench:
         self.report = Report()
         self.results: dict[str, Results] = {}
         self.failures = 0
-        self.workers: dict[tuple[str, int], Worker] = {}
-        self.environment = dict(os.environ, OMPI_MCA_odls_base_sigkill_timeout="0")
+        self.workers: dict[tuple[str, int, str], Worker] = {}
+        self.environment = dict(os.environ, OMPI_MCA_odls_base_sigkill_timeout="0",
+                                PYTHONPATH=str(self.build / "python"))
         self.environment["LD_LIBRARY_PATH"] = ":".join(
             filter(None, [f"{self.build}/.libs", os.environ.get("LD_LIBRARY_PATH")]))
         for name in TEST_SETTINGS:
@@ -109,7 +110,21 @@ class Bench:
             self.report.note("ADIOS2 was not run: install micromamba, or set KILN_BENCH_ADIOS2.")
         return found
 
-    def start_worker(self, mpi: str, ranks: int) -> Worker:
+    @cached_property
+    def fortran_driver(self) -> Command:
+        self.make(f"{DRIVER}-fortran")
+        return [self.build / f"{DRIVER}-fortran"]
+
+    @cached_property
+    def python_driver(self) -> Command:
+        self.make(f"{DRIVER}-python.la")
+        return [*self.python("driver/in_python.py"),
+                (self.build / DRIVER).parent / ".libs/driver-python.so"]
+
+    def python(self, script: str) -> Command:
+        return [sys.executable, "-m", "mpi4py", self.source / "tests/bench" / script]
+
+    def start_worker(self, mpi: str, ranks: int, language: str) -> Worker:
         environment = dict(self.environment)
         if mpi == "adios2":
             assert self.adios2
@@ -119,7 +134,9 @@ class Bench:
             return Worker([*OWN_NETWORK, str(mpirun), "-n", str(ranks), str(driver)], ranks,
                           environment)
         environment["OMPI_MCA_io"] = "ompio" if mpi == "ompio" else "^ompio"
-        return Worker([*self.mpirun(ranks), str(self.build / DRIVER)], ranks, environment)
+        program = (self.fortran_driver if language == "Fortran" else
+                   self.python_driver if language == "Python" else [self.build / DRIVER])
+        return Worker([*self.mpirun(ranks), *map(str, program)], ranks, environment)
 
     def end_workers(self, but_for_ranks: Iterable[int] = ()) -> None:
         for key in [key for key in self.workers if key[1] not in but_for_ranks]:
@@ -128,7 +145,10 @@ class Bench:
     def drive(self, case: Case, contender: Contender, action: str, path: Path,
               limit: float = 0) -> dict[str, float]:
         """One "save" or "restore" by the driver."""
-        key = contender.mpi, case.ranks if action == "save" else case.restore_ranks
+        ranks = case.ranks if action == "save" else case.restore_ranks
+        key = contender.mpi, ranks, contender.language
+        if case.bytes > HUGE_BYTES and list(self.workers) != [key]:
+            self.end_workers()
         if key not in self.workers:
             self.workers[key] = self.start_worker(*key)
         try:
@@ -147,7 +167,7 @@ class Bench:
 
     def run_contender(self, case: Case, contender: Contender, peers: list[Contender],
                       results: Results) -> None:
-        actions = ["save", "restore"] if contender.restores else ["save"]
+        actions = ACTIONS if contender.restores else ["save"]
         best = {action: results.best(peers, action) if contender.peer else math.nan
                 for action in actions}
         if all(results.median(contender.name, action) > max(FAR_BEHIND * seconds, WORTH_CUTTING)
@@ -168,8 +188,12 @@ class Bench:
                 self.failures += not contender.peer
                 break
         files.remove(path)
+
+    def rounds(self, case: Case) -> int:
         if case.bytes > HUGE_BYTES:
-            self.end_workers()
+            return 1
+        small = case.bytes < SMALL_BYTES and self.settings.shrink == 1
+        return int(self.settings.runs * (SMALL_REPEATS if small else 1))
 
     def race(self, case: Case, trials: Mapping[str, Trial],
              contenders: Iterable[Contender] = ()) -> Results:
@@ -180,8 +204,7 @@ class Bench:
                     if self.admits(each.name) and (each.mpi != "adios2" or self.adios2)]
         peers = [each for each in entrants if each.peer]
         results = self.results.setdefault(case.name, Results())
-        small = case.bytes < SMALL_BYTES and self.settings.shrink == 1
-        for _ in range(self.settings.runs * (SMALL_REPEATS if small else 1)):
+        for _ in range(self.rounds(case)):
             for name, trial in trials.items():
                 if self.admits(name):
                     results.add(name, trial())

@@ -26,6 +26,7 @@ class Case:
     data: Path | None = None
     warm: bool = False
     tmpfs: bool = False
+    rebind: bool = False
 
     @property
     def bytes(self) -> int:
@@ -50,10 +51,12 @@ class Case:
         return [f"shape={spelled(self.shape)}", f"grid={spelled(self.grid)}",
                 f"restore_grid={spelled(self.restore_grid or self.grid)}",
                 f"element={self.element}", f"fields={self.fields}", f"ghosts={self.ghosts}",
-                f"memory={self.memory}", f"data={self.data or ''}", f"warm={self.warm:d}"]
+                f"memory={self.memory}", f"data={self.data or ''}", f"warm={self.warm:d}",
+                f"rebind={self.rebind:d}"]
 
 
 STRIDED = Case("strided", (320, 320, 320), (1, 1, 2), fields=4, ghosts=2)
 SLAB = Case("slab", (320, 320, 320), (2, 1, 1), fields=4)
 CUBES = Case("cubes", (320, 320, 320), (2, 2, 2), ranks=8, fields=4, ghosts=1)
 SMALL = Case("small", (32, 32, 32), (1, 1, 2), fields=32, ghosts=1)
+TINY = Case("tiny", (16,), (2,))

@@ -1,5 +1,5 @@
 """The libraries and settings that the driver can measure."""
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -11,7 +11,13 @@ class Contender:
     words: tuple[str, ...] = ()  # further settings of the driver
     peer: bool = False  # may be cut off when it is far behind the other peers
     restores: bool = True
+    language: str = "C"
 
+    def called_from(self, language: str) -> "Contender":
+        return replace(self, name=f"{self.name}-{language.lower()}", language=language)
+
+
+LANGUAGES = ["C", "Fortran", "Python"]
 
 KILN = Contender("kiln", "kiln")
 SHARDED = Contender("kiln-sharded", "kiln", "layout=sharded")
@@ -29,6 +35,11 @@ DEVICE_AND_COPY = [
               words=(f"depth={depth}", f"request={mib << 20}"))
     for depth, mib in [(3, 2), (2, 4)]
 ]
+
+
+def stepping(options: str, steps: int) -> Contender:
+    return Contender("kiln-step", "kiln-step", options, words=(f"steps={steps}",), restores=False)
+
 
 PLAIN_MPIIO = Contender("mpiio-ompio", "mpiio", "per-field", peer=True)
 

@@ -35,6 +35,10 @@ def rate(size: float, duration: float) -> str:
     return shown(duration, f"{size / duration / 1e9:.2f} GB/s")
 
 
+def pair(figures: Iterable[str]) -> str:
+    return " / ".join(figures)
+
+
 def at_least(value: float, goal: float) -> bool | None:
     return None if math.isnan(value) else value >= goal
 

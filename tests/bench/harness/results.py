@@ -5,6 +5,8 @@ from collections.abc import Iterable
 
 from .contenders import Contender
 
+ACTIONS = ["save", "restore"]
+
 
 class Results:
     def __init__(self) -> None:

@@ -1,6 +1,7 @@
 """The cases of the sweep, and the targets that its suites share."""
 import math
-from collections.abc import Mapping
+import statistics
+from collections.abc import Iterable, Mapping
 
 from .case import Case
 from .contenders import KILN, SHARDED, Contender
@@ -40,6 +41,7 @@ LARGE = Case("1.25GB", (2500, 250, 250), ACROSS, ghosts=1)
 HUGE = Case("10GB", (1077, 1077, 1077), (1, 2, 1))  # runs only when it is named
 TENFOLD = [("12.5MB", "125MB"), ("125MB", "1.25GB"), ("20-fields", "200-fields"),
            ("200-fields", "2000-fields"), ("10-boxes", "100-boxes"), ("100-boxes", "1000-boxes")]
+NEAR_PEER = 1 / 1.1
 
 
 def named(*names: str) -> list[Case]:
@@ -49,6 +51,19 @@ def named(*names: str) -> list[Case]:
 def judged(case: Case) -> Contender:
     """A file a field cannot win with hundreds of small fields."""
     return SHARDED if case.fields >= 100 else KILN
+
+
+def counts(case: Case, action: str) -> bool:
+    """Of restores, only cold ones have a target."""
+    return action == "save" or not (case.warm or case.tmpfs)
+
+
+def layout_of(writer: Contender) -> str:
+    return writer.options or "layout=global"
+
+
+def label(case: Case, writer: Contender) -> str:
+    return case.name if writer is KILN else f"{case.name}/sharded"
 
 
 def worst(what: str, ratios: Mapping[str, float], least: float = 0, most: float = 0) -> Target:
@@ -61,11 +76,16 @@ def worst(what: str, ratios: Mapping[str, float], least: float = 0, most: float 
             at_least(extreme, least) if least else at_most(extreme, most))
 
 
-def tenfold(what: str, measured: Mapping[Case, Results],
+def mean_of_saves(what: str, ratios: Iterable[float]) -> Target:
+    mean = statistics.geometric_mean([each for each in ratios if each > 0] or [math.nan])
+    return f"geometric mean of saves, {what}", times(mean), "2x or more", at_least(mean, 2)
+
+
+def tenfold(layout: Contender, measured: Mapping[Case, Results],
             timings: Mapping[str, tuple[str, str]]) -> Target:
     """What ten times the data, fields or boxes costs. A timing is a contender and its figure."""
     found = {case.name: results for case, results in measured.items()}
     growth = {f"{name} {more}": found[more].median(*timing) / found[less].median(*timing)
               for name, timing in timings.items()
               for less, more in TENFOLD if less in found and more in found}
-    return worst(f"ten times the input, {what}", growth, most=12)
+    return worst(f"ten times the input, {layout_of(layout)}", growth, most=12)

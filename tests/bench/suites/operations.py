@@ -6,13 +6,12 @@ from dataclasses import replace
 
 from harness import files
 from harness.bench import Bench
-from harness.case import SLAB, STRIDED, Case
-from harness.contenders import BACKGROUND, DEVICE, MEMCPY, Contender
+from harness.case import SLAB, STRIDED, TINY, Case
+from harness.contenders import BACKGROUND, DEVICE, MEMCPY, stepping
 from harness.report import Target, at_least, at_most, percent, rate, seconds, times
 from harness.worker import Failure
 
 Rows = Iterator[Target]
-TINY = Case("tiny", (16,), (2,))
 
 
 def stall(bench: Bench, case: Case, goal: float) -> Rows:
@@ -24,10 +23,6 @@ def stall(bench: Bench, case: Case, goal: float) -> Rows:
            f"at most {goal}x", at_most(ratio, goal))
     bench.report.note(f"{case.name}: the first background save stalls {seconds(first)} s. Beside "
                       f"a later one, {seconds(alone)} s of computation take {seconds(beside)} s.")
-
-
-def stepping(options: str, steps: int) -> Contender:
-    return Contender("kiln-step", "kiln-step", options, words=(f"steps={steps}",), restores=False)
 
 
 def idle_step(bench: Bench) -> Rows:

@@ -6,13 +6,12 @@ from harness.bench import Bench
 from harness.case import CUBES, SLAB, SMALL, STRIDED, Case
 from harness.contenders import DEVICE, DEVICE_AND_COPY, KILN, PEERS
 from harness.report import at_least, at_most, either, mebibytes, percent, rate, seconds, times
-from harness.results import Results
+from harness.results import ACTIONS, Results
 
 # For save and restore: times the fastest peer, or share of the device. Either is enough.
 GOALS: dict[Case, list[tuple[float, float]]] = {
     STRIDED: [(2.5, 0.9), (1.3, 0.9)], SLAB: [(0, 0.9), (0, 0.9)],
     CUBES: [(2.5, 0.9), (1.3, 0.9)], SMALL: [(1.0, 0), (1.0, 0)]}
-ACTIONS = ["save", "restore"]
 
 
 def judge(bench: Bench, case: Case, results: Results, action: str,

@@ -9,7 +9,7 @@ from harness.bench import Bench, Trial
 from harness.case import Case
 from harness.commands import FORMATS, MOST_COPIES, MOST_MEMORY, Stored
 from harness.contenders import DEVICE, KILN, SHARDED, Contender
-from harness.report import Target, at_most, mebibytes, percent, ratio, seconds
+from harness.report import Target, at_most, mebibytes, pair, percent, ratio, seconds
 from harness.results import Results
 
 # How ranks held the cells leaves no trace in the global layout's files.
@@ -27,15 +27,11 @@ STREAMING = 50e6  # bytes; below this, starting a process is much of the time
 Measured = dict[Contender, dict[Case, Results]]
 
 
-def label(case: Case, layout: Contender) -> str:
-    return case.name if layout is KILN else f"{case.name}/sharded"
-
-
 def measure(bench: Bench, case: Case, layout: Contender) -> Results:
     stored, other = Stored(bench, case, layout), bench.stored(case, SHARDED)
     trials: dict[str, Trial] = {"verify": lambda: stored.run("verify", [stored.store]),
                                 "diff": lambda: stored.run("diff", [stored.store, other])}
-    as_many_bytes = Case(label(case, layout), (max(case.bytes // 8, 2),), (2,))
+    as_many_bytes = Case(sweep.label(case, layout), (max(case.bytes // 8, 2),), (2,))
     results = bench.race(as_many_bytes, trials | stored.conversions(), [] if case.tmpfs else DEVICE)
     files.remove(stored.folder)
     files.remove(other.parent)
@@ -55,12 +51,12 @@ def row(name: str, results: Results) -> list[str]:
             *(f"{seconds(results.median(each, each))} ({percent(of_device(results, each), 0)})"
               for each in READS),
             seconds(results.median("cp", "copy")),
-            *(" / ".join(ratio(of_copy(results, kind, each)) for each in CONVERSIONS)
+            *(pair(ratio(of_copy(results, kind, each)) for each in CONVERSIONS)
               for kind in FORMATS)]
 
 
 def targets(measured: Measured) -> Iterator[Target]:
-    every = {label(case, layout): (case, results)
+    every = {sweep.label(case, layout): (case, results)
              for layout, cases in measured.items() for case, results in cases.items()}
     yield sweep.worst("verify of 50 MB or more, of the device's rate",
                       {name: of_device(results, "verify") for name, (case, results) in every.items()
@@ -78,7 +74,7 @@ def targets(measured: Measured) -> Iterator[Target]:
     timings = {each: (each, each) for each in READS}
     timings |= {f"{each} .{kind}": (kind, each) for kind in FORMATS for each in CONVERSIONS}
     for layout, cases in measured.items():
-        yield sweep.tenfold(layout.options or "layout=global", cases, timings)
+        yield sweep.tenfold(layout, cases, timings)
 
 
 def run(bench: Bench) -> None:
@@ -90,6 +86,6 @@ def run(bench: Bench) -> None:
     bench.report.table(
         "Seconds (of the device's read rate), and export / import in times cp and sync",
         ["case", *READS, "cp and sync", *(f".{kind}" for kind in FORMATS)],
-        [row(label(case, layout), results)
+        [row(sweep.label(case, layout), results)
          for layout, cases in measured.items() for case, results in cases.items()])
     bench.report.targets(targets(measured))

@@ -1,4 +1,4 @@
-"""timed_write.py FILE kiln|mpi4py EXTENT AXIS prints the seconds of one durable .npy write of a
+"""write_npy.py FILE kiln|mpi4py EXTENT AXIS prints the seconds of one durable .npy write of a
 cube of float64 that is split along that axis."""
 
 import io
