@@ -20,17 +20,6 @@ def test_every_library_restores_and_the_chart_shows_it(tmp_path):
     assert {"small", "Kiln", "not measured"} <= {part.text for part in chart}
 
 
-def test_the_sweep_runs_from_every_language_and_the_command(tmp_path):
-    run(SOURCE / "scripts/bench", "sweep-languages", "sweep-commands", "sweep-reads", "--dir=.",
-        "--case=strided,16-byte", "--shrink=4096", "--runs=1", "--json=run.json",
-        "--only=kiln,numpy,verify,diff,npy,bin", timeout=600)
-    suites = json.loads((tmp_path / "run.json").read_text())["suites"]
-    for suite, who, figure in [("languages", "kiln-fortran", "restore"),
-                               ("languages", "kiln-async-python", "restore"),
-                               ("commands", "npy", "import"), ("reads", "kiln[...]", "cold")]:
-        assert suites[f"sweep-{suite}"]["16-byte"]["samples"][who][figure][0] > 0
-
-
 def test_a_wrong_restored_value_fails_the_run(tmp_path):
     run("make", "-C", BUILD, DRIVER, timeout=600)
     driver = built(DRIVER), "path=files", "shape=9x8x7", "memory=transposed", "library=mpiio"

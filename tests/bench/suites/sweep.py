@@ -9,7 +9,7 @@ from harness import sweep
 from harness.bench import Bench
 from harness.case import Case
 from harness.contenders import BACKGROUND, KILN, MEMCPY, PEERS, PLAIN_MPIIO, SHARDED, Contender
-from harness.report import Target, pair, ratio, seconds
+from harness.report import Target, pair, ratio, seconds, times
 from harness.results import ACTIONS, Results
 
 MPIIO = Contender("kiln-mpiio", "kiln", "driver=mpiio")
@@ -26,12 +26,17 @@ def measure(bench: Bench, case: Case) -> Results:
 
 
 def row(case: Case, results: Results) -> list[str]:
-    stall = results.median(BACKGROUND.name, "save") / results.median(MEMCPY.name, "save")
     return [case.name, pair(seconds(results.median(KILN.name, action)) for action in ACTIONS),
             *(pair(ratio(results.speedup(ours.name, PEERS, action)) for action in ACTIONS)
               for ours in (KILN, SHARDED, MPIIO)),
-            ratio(results.speedup(MPIIO.name, [PLAIN_MPIIO], "save")), ratio(stall),
+            ratio(results.speedup(MPIIO.name, [PLAIN_MPIIO], "save")),
             pair(dict.fromkeys(results.fastest(PEERS, action) for action in ACTIONS))]
+
+
+def in_background(case: Case, results: Results) -> list[str]:
+    stall, durable = (results.median(BACKGROUND.name, each) for each in ("save", "until_durable"))
+    return [case.name, seconds(stall), times(stall / results.median(MEMCPY.name, "save")),
+            seconds(durable)]
 
 
 def targets(measured: dict[Case, Results]) -> Iterator[Target]:
@@ -60,6 +65,8 @@ def run(bench: Bench) -> None:
     bench.report.table(
         "Save / restore, in times the fastest peer's speed (target: 0.91)",
         ["case", "seconds", "global", "sharded", "driver=mpiio", "of a plain write (1)",
-         "stall, in memcpys", "fastest peer"],
+         "fastest peer"],
         [row(case, results) for case, results in measured.items()])
+    bench.report.table("Background saves", ["case", "stall", "of a memcpy", "until durable"],
+                       [in_background(case, results) for case, results in measured.items()])
     bench.report.targets(targets(measured))
