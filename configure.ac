@@ -159,6 +159,10 @@ AC_SUBST([KILN_WARNINGS])
 AC_SUBST([WERROR])
 AC_SUBST([SANITIZERS])
 
+# A program built through pkg-config finds the library on every node, with no LD_LIBRARY_PATH.
+AS_CASE([$prefix], [/usr | /usr/], [], [PC_RPATH='-Wl,-rpath,${libdir}'])
+AC_SUBST([PC_RPATH])
+
 AC_CONFIG_FILES([Makefile kiln.pc:src/kiln.pc.in kiln-fortran.pc:src/fortran/kiln-fortran.pc.in])
 AC_OUTPUT
 

@@ -15,7 +15,7 @@ void dtype_swap(kiln_dtype dtype, void *data, size_t bytes);
 /* "float64", or "record of 24 bytes". */
 struct phrase dtype_phrase(kiln_dtype dtype, size_t element_size);
 
-/* Checks the dtype, element size, order, shape and lossy settings, and sets `bytes`. */
+/* Checks the dtype, element size, order, shape and lossy settings, and sets `raw_bytes`. */
 kiln_status field_info_check(kiln_field_info *info);
 
 #endif

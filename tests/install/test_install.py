@@ -13,6 +13,7 @@ HERE = Path(__file__).parent
 MAKEFILE = (BUILD / "Makefile").read_text()
 MPICC, MPIFC = (re.search(rf"^{name} = (.*)$", MAKEFILE, re.M)[1] for name in ("MPICC", "MPIFC"))
 MPICXX = "mpicxx".join(MPICC.rsplit("mpicc", 1))
+LAUNCHER = shlex.join(mpiexec(1)[:-2])
 QUICKLY = ["--disable-dependency-tracking", "CFLAGS=-O0", "FCFLAGS=-O0"]
 TOOLS = [f"MPICC={MPICC}", f"MPIFC={MPIFC}", f"PYTHON={sys.executable}"]
 STRICT = "-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror"
@@ -50,7 +51,7 @@ class Installation:
         self.build = self.build.rename(root / "hidden")  # nothing may lean on it
 
         tools = {"mpicc": MPICC, "mpicxx": MPICXX, "mpifort": MPIFC, "python3": sys.executable,
-                 "mpiexec": shlex.join(mpiexec(1)[:-2])}
+                 "mpiexec": LAUNCHER}
         (setup,) = (text for language, text in blocks("install.md") if language == "sh")
         self.setup = "\n".join([
             *(f'{name}() {{ command {tool} "$@"; }}' for name, tool in tools.items()),
@@ -113,12 +114,12 @@ def test_a_checkpoint_of_each_language_restores_in_all(installation):
         mpifort -std=f2018 relay.f90 -o in-fortran $(pkg-config --cflags --libs kiln-fortran)
         mpiexec -n 2 ./in-c c
         mpiexec -n 3 ./in-cpp cpp c
-        env -u LD_LIBRARY_PATH python3 relay.py python c cpp
+        python3 relay.py python c cpp
         mpiexec -n 2 ./in-fortran fortran c cpp python
         mpiexec -n 3 ./in-c c cpp python fortran
         mpiexec -n 1 ./in-cpp cpp python fortran
-        env -u LD_LIBRARY_PATH python3 relay.py python fortran
-        env -u LD_LIBRARY_PATH kiln list --latest fortran
+        python3 relay.py python fortran
+        kiln list --latest fortran
     """)
     assert listing.endswith("-step-7\n")
 
@@ -127,7 +128,7 @@ def test_cmake_builds_the_examples(installation):
     shutil.copytree(installation.prefix / "share/doc/kiln/examples", ".", dirs_exist_ok=True)
     write_named_block(dict(blocks("install.md"))["cmake"])
     output = installation.shell(f"""
-        unset LD_LIBRARY_PATH PKG_CONFIG_PATH
+        unset PKG_CONFIG_PATH
         cmake -B build -DMPI_CXX_COMPILER=$(type -P {MPICXX}) -DCMAKE_CXX_FLAGS='{STRICT}' >log
         cmake --build build -j2 >>log
         mpiexec -n 2 build/heat heated 8 3
@@ -140,7 +141,8 @@ def test_cmake_builds_the_examples(installation):
     assert "from step 0 to 3\n" in output and output.endswith("from step 20 to 50\n")
 
 
-@pytest.mark.parametrize("page, step", [("fortran.md", 100), ("python.md", 100), ("cpp.md", 1)])
+@pytest.mark.parametrize("page, step", [("fortran.md", 100), ("python.md", 100), ("cpp.md", 1),
+                                        ("../README.md", 100)])
 def test_the_code_of_the_manual_runs(release, page, step):
     if page == "python.md" and "different MPI" in release.shell(
             "python3 -c 'from mpi4py import MPI; import kiln; kiln.split([1], MPI.COMM_SELF)' 2>&1"
@@ -148,8 +150,8 @@ def test_the_code_of_the_manual_runs(release, page, step):
         pytest.skip("mpi4py was built with another MPI")
     for language, text in blocks(page):
         if language == "sh":
-            release.shell(text)
-        else:
+            release.shell(text.replace("-- mpiexec", f"-- {LAUNCHER}"))
+        elif language != "console":
             write_named_block(text)
     assert release.shell("kiln list --latest model.ckpt").endswith(f"-step-{step}\n")
 
