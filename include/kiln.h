@@ -7,6 +7,11 @@
  * One thread at a time uses a handle. Sizes and indices are 64-bit and count from zero.
  * Structs end in a reserved tail that must be zero: start from {0} or designated
  * initializers.
+ *
+ * A store is a directory of checkpoints. A checkpoint holds fields (global arrays, of which each
+ * rank has boxes), lists and values. A run is a line of checkpoints, each continuing the one
+ * before. Most programs need only kiln_open, kiln_bind, kiln_restore, kiln_step, kiln_save and
+ * kiln_close.
  */
 #ifndef KILN_H
 #define KILN_H
@@ -67,8 +72,8 @@ KILN_API MPI_Comm kiln_comm_null(void);
  * until the thread's next Kiln call. */
 KILN_API const char *kiln_last_error(void);
 
-/* Errors and warnings go to stderr once, from rank 0. This sends them to `log` instead, on
- * the thread that called Kiln. NULL goes back to stderr. */
+/* Errors and warnings go to stderr; those of a collective call once, from rank 0. This sends
+ * them to `log` instead, on the thread that called Kiln. NULL goes back to stderr. */
 KILN_API void kiln_set_log(kiln_log_fn log, void *context);
 
 /* ---- Describing state --------------------------------------------------------------- */
@@ -163,10 +168,10 @@ typedef struct kiln_field {
     double origin[KILN_MAX_DIMS];  /* optional: the coordinates of cell 0 */
     double spacing[KILN_MAX_DIMS]; /* optional: zero means 1 */
 
-    kiln_lossy lossy; /* anything but KILN_LOSSY_NONE makes the checkpoint sharded */
-    double error_bound;
-    bool allow_lossy; /* restore it even if it was stored lossy */
-    bool optional;    /* a checkpoint may lack it: see kiln_restored */
+    kiln_lossy lossy;   /* anything but KILN_LOSSY_NONE makes the checkpoint sharded */
+    double error_bound; /* absolute, for KILN_LOSSY_BOUND */
+    bool allow_lossy;   /* restore it even if it was stored lossy */
+    bool optional;      /* a checkpoint may lack it: see kiln_restored */
 
     kiln_source_fn source; /* for writing only, in place of `data` */
     void *source_context;
@@ -199,8 +204,8 @@ typedef struct kiln_list {
     int64_t stride;           /* bytes from record to record; zero: dense */
     int64_t component_stride; /* bytes from element to element; zero: dense */
     size_t record_size;       /* as in kiln_field */
-    const char *record_type;
-    bool optional;
+    const char *record_type;  /* likewise */
+    bool optional;            /* likewise */
     uint64_t reserved[8];
 } kiln_list;
 
@@ -223,10 +228,10 @@ typedef struct kiln_info {
     bool lossy;
     char name[64]; /* in the store that it was published to, such as "000041-step-1200" */
     char uuid[40];
-    char run[40];
-    char parent[40]; /* the checkpoint saved or restored before it, or "" */
-    char host[72];
-    char job[64]; /* the scheduler's job id, or "" */
+    char run[40];    /* the UUID of its run */
+    char parent[40]; /* that of the checkpoint saved or restored before it, or "" */
+    char host[72];   /* of rank 0 */
+    char job[64];    /* the scheduler's job id, or "" */
     uint64_t reserved[8];
 } kiln_info;
 
@@ -254,8 +259,10 @@ KILN_API kiln_status kiln_bind_list(kiln_store *store, const kiln_list *list);
 /* A value is `count` elements that are equal on all ranks. It returns bit for bit. */
 KILN_API kiln_status kiln_bind_value(kiln_store *store, const char *name, void *data,
                                      kiln_dtype dtype, size_t count);
+/* The same, but a checkpoint may lack it: see kiln_restored. */
 KILN_API kiln_status kiln_bind_optional_value(kiln_store *store, const char *name, void *data,
                                               kiln_dtype dtype, size_t count);
+/* Leaves the name out of later saves and restores. KILN_ERR_NOT_FOUND if it is not bound. */
 KILN_API kiln_status kiln_unbind(kiln_store *store, const char *name);
 
 /* Collective; `step` (0 to 2^53 - 1) and `time` (finite) must match. Saves all bound state and
@@ -267,7 +274,8 @@ KILN_CHECKED kiln_status kiln_save(kiln_store *store, int64_t step, double time)
 
 /* Collective. Like kiln_save, but returns once the state is copied, so the program may change
  * it at once. kiln_step or kiln_due publishes it when the data is written; a save, restore,
- * wait or close waits for that. The call that publishes it also reports its failure. */
+ * wait or close waits for that. The call that publishes it also reports its failure. A save
+ * that returns KILN_STOP is already published. */
 KILN_CHECKED kiln_status kiln_save_async(kiln_store *store, int64_t step, double time);
 /* Collective. Waits for the background save, if there is one, and publishes it. */
 KILN_CHECKED kiln_status kiln_wait(kiln_store *store);
@@ -302,10 +310,11 @@ KILN_API bool kiln_restored(const kiln_store *store, const char *name);
 
 /* ---- The schedule ------------------------------------------------------------------- */
 
-/* Collective, once a step. Saves if an interval has passed, a deadline is near, an operator
- * has asked or a signal has come. Returns KILN_STOP when the program should exit. From the
- * first call until kiln_close, SIGUSR1 and SIGTERM to any rank mean "save and stop"; a handler
- * that the program installed before still runs. */
+/* Collective, once a step, with the arguments of kiln_save. Saves if an interval (the options
+ * every and mtbf; there is none by default) has passed, a deadline is near, an operator has asked
+ * or a signal has come. Returns KILN_STOP when the program should exit. From the first call of
+ * this or kiln_due until kiln_close, SIGUSR1 and SIGTERM to any rank mean "save and stop"; a
+ * handler that the program installed before still runs. */
 KILN_CHECKED kiln_status kiln_step(kiln_store *store, int64_t step, double time);
 
 /* Collective. The decision of kiln_step without the save. When `*due` is true, prepare the
@@ -329,7 +338,7 @@ typedef struct kiln_field_info {
     const char *record_type; /* or NULL */
     const char *file;        /* its plain array, below the checkpoint; NULL when sharded */
     int64_t raw_bytes;       /* in memory */
-    int64_t stored_bytes;
+    int64_t stored_bytes;    /* on disk */
     /* Over the finite numbers, and over both parts of complex ones; NaN if there are none. */
     double minimum;
     double maximum;
@@ -337,9 +346,9 @@ typedef struct kiln_field_info {
     kiln_lossy lossy;
     double error_bound;
     bool is_list;
-    bool big_endian; /* as stored; reading converts all but records to this machine's order */
-    size_t rank_map; /* fields with the same number were written from the same boxes */
-    size_t box_count;
+    bool big_endian;  /* as stored; reading converts all but records to this machine's order */
+    size_t rank_map;  /* fields with the same number were written from the same boxes */
+    size_t box_count; /* in that rank map: see kiln_checkpoint_box */
     uint64_t reserved[8];
 } kiln_field_info;
 
@@ -386,8 +395,8 @@ KILN_API bool kiln_checkpoint_box(const kiln_checkpoint *checkpoint, const char 
                                   size_t index, kiln_box_info *box);
 
 /* Collective. Reads any boxes of some fields or lists, opening only the files and checking
- * only the blocks that hold them. The dtype must be the stored one. So must the shape, unless
- * it is left zero. Lossy fields are read without `allow_lossy`. */
+ * only the blocks that hold them. The dtype must be the stored one. So must ndim and the
+ * shape, unless they are left zero. Lossy fields are read without `allow_lossy`. */
 KILN_CHECKED kiln_status kiln_checkpoint_read(kiln_checkpoint *checkpoint, const kiln_field *fields,
                                               size_t field_count);
 
@@ -445,7 +454,8 @@ typedef struct kiln_catalog {
 } kiln_catalog;
 
 /* Lists a store, or a single checkpoint as a catalog of one. A broken checkpoint is an entry
- * with a problem, not an error. */
+ * with a problem, not an error. The entries and their texts live until kiln_catalog_free, which
+ * also takes NULL. */
 KILN_CHECKED kiln_status kiln_catalog_read(kiln_catalog **catalog, const char *path);
 KILN_API void kiln_catalog_free(kiln_catalog *catalog);
 
@@ -479,7 +489,8 @@ typedef struct kiln_policy {
 /* Removes debris and the checkpoints that the policy does not keep. It never removes a pinned
  * one, one that holds files Kiln did not write, or a run's newest that is intact, that is
  * exact, or that is free of NaN and infinity; it reads those through before it removes older
- * ones. `outcome`, if not NULL, gets the catalog as it was, with each verdict. */
+ * ones. `outcome`, if not NULL, gets the catalog as it was, with each verdict, for
+ * kiln_catalog_free. */
 KILN_CHECKED kiln_status kiln_prune(const char *store_path, const kiln_policy *policy,
                                     kiln_catalog **outcome);
 
@@ -489,7 +500,8 @@ typedef enum kiln_mark_kind {
     KILN_MARK_REJECT = 2 /* KILN_LATEST passes over it */
 } kiln_mark_kind;
 
-/* Marks a checkpoint of a store, picked as by kiln_verify. */
+/* Marks a checkpoint of a store, picked as by kiln_verify. The mark is a file beside the
+ * checkpoint, so a copy of the checkpoint alone has none. */
 KILN_CHECKED kiln_status kiln_mark(const char *path, int64_t step, kiln_mark_kind mark);
 
 typedef enum kiln_request_kind { KILN_REQUEST_SAVE = 1, KILN_REQUEST_STOP = 2 } kiln_request_kind;
@@ -517,7 +529,7 @@ typedef struct kiln_array_info {
     int ndim;
     int64_t shape[KILN_MAX_DIMS];
     size_t element_size;
-    int64_t data_offset;
+    int64_t data_offset; /* of the first cell, in the file */
     bool big_endian;
     char record_type[KILN_MAX_RECORD_TYPE + 8]; /* the header's `descr`, for every dtype */
     uint64_t reserved[8];
