@@ -126,7 +126,7 @@ static const struct key keys[] = {
     {"keep_every", parse_count, AT(keep_every)},
     {"layout", parse_choice, AT(layout), .words = {"global", "sharded"}},
     {"files_per_node", parse_count, AT(files_per_node), .least = 1},
-    {"compress", parse_choice, AT(compress), .words = {"none", "zstd"}},
+    {"compress", parse_choice, AT(compress), .words = {"off", "zstd"}},
     {"driver", parse_choice, AT(driver), .words = {"posix", "mpiio"}},
     {"direct", parse_choice, AT(direct), .words = {"off", "on"}},
     {"buffer", parse_size, AT(buffer), .least = MIB, .most = GIB},
@@ -197,7 +197,10 @@ static kiln_status apply_pairs(struct options *options, char *rest)
         if (!has_value || !rest)
             return FAIL(KILN_ERR_INVALID, "option '%s' has no value; expected key=value", name);
         TRY(take_value(&rest, name, &value));
-        TRY(apply(options, name, value));
+        kiln_status status = apply(options, name, value);
+        if (status == KILN_ERR_INVALID && strchr(value, '='))
+            error_format("%s; put commas between options", kiln_last_error());
+        TRY(status);
         options->needs_no_restore |= options->start_fresh;
     }
     return KILN_OK;
@@ -228,6 +231,7 @@ kiln_status options_parse(struct options *options, const char *text, const char 
         .margin = 30,
         .layout = UNCHOSEN,
         .files_per_node = 1,
+        .driver = UNCHOSEN,
         .direct = true,
         .buffer = 16 * MIB,
         .stripe = MIB,
@@ -237,6 +241,12 @@ kiln_status options_parse(struct options *options, const char *text, const char 
     TRY(ERROR_IN(apply_text(options, overrides), "KILN_OPTIONS"));
     if (options->compress && options->layout == KILN_LAYOUT_GLOBAL)
         return FAIL(KILN_ERR_INVALID, "compress=zstd needs layout=sharded, not layout=global");
+    /* Only a driver that was asked for may ignore hints, so that an override can try the other. */
+    if (options->driver == UNCHOSEN && options->hints.count > 0)
+        return FAIL(KILN_ERR_INVALID, "option " HINT_PREFIX "%s needs driver=mpiio",
+                    options->hints.items[0].key);
+    if (options->driver == UNCHOSEN)
+        options->driver = DRIVER_POSIX;
     return KILN_OK;
 }
 

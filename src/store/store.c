@@ -51,6 +51,10 @@ static kiln_status open_on_rank_zero(kiln_store *store, const char *path, struct
     const struct options *options = &store->engine.options;
     if (options->from)
         TRY(anchor(opening->from, options->from));
+    if (options->deadline.kind == DEADLINE_AFTER && options->deadline.seconds <= options->margin)
+        warning_log("the deadline of %g s is within the margin of %g s, so the first kiln_step "
+                    "will stop the job",
+                    options->deadline.seconds, options->margin);
     if (options->read_only)
         failure_keep(&opening->unwritable,
                      FAIL(KILN_ERR_STATE, "the store is read-only: it was opened with mode=read"));

@@ -76,7 +76,7 @@ static void open_and_close(struct trial *trial)
 {
     kiln_store *store;
     arm();
-    kiln_status status = open_store(trial, &store, "from=elsewhere,hint.cb_nodes=1");
+    kiln_status status = open_store(trial, &store, "from=elsewhere,driver=mpiio,hint.cb_nodes=1");
     disarm(status < 0 ? status : AGREED(kiln_close(store)));
 }
 

@@ -21,7 +21,7 @@ static void bad_options_list_the_choices(void)
         {"kep=3", "kep|keep|every|layout"},
         {"driver=hdf5", "hdf5|posix|mpiio"},
         {"layout=flat", "flat|global|sharded"},
-        {"compress=gzip", "gzip|zstd|none"},
+        {"compress=gzip", "gzip|zstd|off"},
         {"start=over", "over|fresh|resume"},
         {"async=maybe", "maybe|on|off"},
         {"keep", "keep"},

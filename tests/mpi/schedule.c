@@ -256,6 +256,7 @@ static void deadlines_from_options_and_slurm(void)
     MPI_Bcast(&now, 1, MPI_INT64_T, 0, comm);
     check_first_step("deadline=1h", KILN_OK);
     check_first_step("deadline=20s", KILN_STOP);
+    CHECK_WARNED("20 s|margin of 30 s");
     check_first_step("deadline=1h,margin=2h", KILN_STOP);
     check_first_step(text("deadline=@%" PRId64, now + 3600), KILN_OK);
     check_first_step(text("deadline=@%" PRId64, now - 5), KILN_STOP);

@@ -43,8 +43,8 @@ START_TEST(each_key_sets_its_own_member)
 
 START_TEST(paths_and_hints_keep_their_case_and_commas)
 {
-    ck_assert_int_eq(parse("\xef\xbb\xbf FROM = \" A,b=C\" , Hint.Cb_Nodes = X y\r\n", NULL),
-                     KILN_OK);
+    ck_assert_int_eq(
+        parse("\xef\xbb\xbf FROM = \" A,b=C\" , Hint.Cb_Nodes = X y\r\n", "driver=mpiio"), KILN_OK);
     ck_assert_str_eq(options.from, " A,b=C");
     ck_assert_str_eq(options.hints.items[0].key, "Cb_Nodes");
     ck_assert_str_eq(options.hints.items[0].value, "X y");
@@ -58,6 +58,15 @@ START_TEST(an_override_replaces_a_whole_value)
     ASSERT_FAILS(parse("keep=x", "keep=1"), KILN_ERR_INVALID, "keep");
 }
 
+START_TEST(likely_slips_are_named)
+{
+    ASSERT_FAILS(parse("keep=3 every=10m", NULL), KILN_ERR_INVALID, "commas");
+    ASSERT_FAILS(parse("hint.striping_factor=8", NULL), KILN_ERR_INVALID, "driver=mpiio");
+    ck_assert_int_eq(parse("driver=mpiio,hint.a=1,compress=zstd", "driver=posix,compress=off"),
+                     KILN_OK);
+    ck_assert(options.driver == DRIVER_POSIX && !options.compress);
+}
+
 START_TEST(options_past_a_limit_are_refused)
 {
     char *text = zeroed(OPTIONS_LIMIT + 2);
@@ -67,7 +76,7 @@ START_TEST(options_past_a_limit_are_refused)
     ASSERT_FAILS(parse(text, NULL), KILN_ERR_INVALID, "65536");
     memset(stpcpy(text, "hint.a="), 'x', MPI_MAX_INFO_VAL);
     text[strlen("hint.a=") + MPI_MAX_INFO_VAL] = '\0';
-    ASSERT_FAILS(parse(text, NULL), KILN_ERR_INVALID, "hint");
+    ASSERT_FAILS(parse(text, NULL), KILN_ERR_INVALID, "MPI takes");
     free(text);
 }
 
@@ -124,6 +133,7 @@ void add_option_tests(TCase *tests)
     tcase_add_test(tests, each_key_sets_its_own_member);
     tcase_add_test(tests, paths_and_hints_keep_their_case_and_commas);
     tcase_add_test(tests, an_override_replaces_a_whole_value);
+    tcase_add_test(tests, likely_slips_are_named);
     tcase_add_test(tests, options_past_a_limit_are_refused);
     tcase_add_test(tests, any_jumble_is_accepted_or_explained);
     tcase_add_test(tests, durations);
