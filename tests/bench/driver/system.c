@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -96,6 +97,17 @@ void tree_remove(const char *path)
     walk(path, remove_entry);
     settle(path);
     REQUIRE_CALL(rmdir(path) == 0, path);
+}
+
+void memory_wake(int64_t bytes)
+{
+    char *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    REQUIRE_CALL(memory != MAP_FAILED, "mmap");
+    madvise(memory, bytes, MADV_HUGEPAGE);
+    for (int64_t at = 0; at < bytes; at += 4096)
+        memory[at] = 1;
+    MPI_Barrier(MPI_COMM_WORLD); /* or the ranks would touch the same pages in turn */
+    munmap(memory, bytes);
 }
 
 static int64_t process_number(const char *path, const char *label)

@@ -14,6 +14,10 @@ void tree_create(const char *path);
 /* Also waits for the file system to settle, so that the next run does not pay for it. */
 void tree_remove(const char *path);
 
+/* Collective. A virtual machine may hand idle memory back to its host, and the next use of it is
+ * then many times slower. This touches and frees some for the page cache and new buffers. */
+void memory_wake(int64_t bytes);
+
 /* Restarts the count of peak memory, and returns the resident bytes. */
 int64_t process_reset_peak(void);
 int64_t process_peak(void);

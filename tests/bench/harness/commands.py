@@ -27,6 +27,7 @@ class Stored:
         for source in sources:
             (files.warm if self.case.warm else files.evict)(source)
         os.sync()  # the deletions of the run before are not this one's to pay for
+        files.wake_memory(2 * self.case.bytes + MOST_MEMORY)
 
     def run(self, name: str, sources: Sequence[Path], arguments: Command = ()) -> dict[str, float]:
         bench, peak = self.bench, self.bench.tmpfs / "peak"

@@ -3,6 +3,8 @@ import os
 import shutil
 from pathlib import Path
 
+import numpy as np
+
 
 def below(path: Path) -> list[Path]:
     return [path] if path.is_file() else [file for file in path.rglob("*") if file.is_file()]
@@ -30,6 +32,11 @@ def warm(path: Path) -> None:
         with file.open("rb", buffering=0) as stream:
             while stream.read(1 << 20):
                 pass
+
+
+def wake_memory(size: int) -> None:
+    """Like memory_wake of driver/system.h."""
+    np.empty(size, np.uint8)[::4096] = 1
 
 
 def remove(path: Path) -> None:

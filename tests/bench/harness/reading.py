@@ -26,6 +26,7 @@ def read_twice(path: Path, read: Callable[[], Sequence[Any]],
     seconds = {}
     for state, prepare in STATES.items():
         prepare(path)
+        files.wake_memory(2 * sum(each.nbytes for each in expected))
         began = time.perf_counter()
         found = read()
         seconds[state] = time.perf_counter() - began
