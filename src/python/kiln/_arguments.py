@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 import os
-from typing import Iterable, Mapping, Optional, SupportsIndex, TypeVar, Union
+from typing import Any, Iterable, Mapping, Optional, Sequence, SupportsIndex, TypeVar, Union
 
 from . import _structs as c
 from ._errors import InvalidError
@@ -16,17 +16,20 @@ Integers = Iterable[SupportsIndex]
 _T = TypeVar("_T")
 
 
-def c_path(path: Path) -> bytes:
-    encoded = os.fsencode(path)
-    if b"\0" in encoded:
-        raise InvalidError(f"{path!r} holds a NUL character")
+def _without_nul(encoded: bytes, given: object) -> bytes:
+    if 0 in encoded:
+        raise InvalidError(f"{given!r} holds a NUL character")
     return encoded
+
+
+def c_path(path: Path) -> bytes:
+    return _without_nul(os.fsencode(path), path)
 
 
 def c_text(text: str) -> bytes:
     if not isinstance(text, str):
         raise TypeError(f"expected a str, found {text!r}")
-    return c_path(text.encode())
+    return _without_nul(text.encode(), text)
 
 
 def c_options(options: Options) -> bytes:
@@ -66,14 +69,18 @@ def c_step(step: SupportsIndex | None) -> int:
 def c_integers(numbers: Integers, what: str, ndim: int | None = None,
                bits: int = 64) -> tuple[int, ...]:
     """One integer for each dimension."""
-    if not isinstance(numbers, Iterable):
+    if not hasattr(numbers, "__iter__"):
         raise TypeError(f"{what}: expected one integer for each dimension, found {numbers!r}")
-    values = tuple(c_integer(number, what, bits) for number in numbers)
+    values: tuple[Any, ...] = tuple(numbers)
+    for value in values:
+        if type(value) is not int or value.bit_length() >= bits:
+            values = tuple(c_integer(number, what, bits) for number in values)
+            break
     check_length(values, what, len(values) if ndim is None else ndim)
     return values
 
 
-def check_length(values: tuple[object, ...], what: str, ndim: int) -> None:
+def check_length(values: Sequence[object], what: str, ndim: int) -> None:
     if ndim > c.MAX_DIMS:
         raise InvalidError(f"{ndim} dimensions are more than the limit of {c.MAX_DIMS}")
     if len(values) != ndim:

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import ast
+import ctypes
+import functools
+import struct
 from typing import Any, NamedTuple, Sequence
 
 import numpy as np
@@ -10,7 +13,7 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from . import _structs as c
-from ._arguments import Integers, c_integers, choose
+from ._arguments import Integers, c_integers, check_length, choose
 from ._errors import ForeignError, InvalidError
 from ._library import lib
 
@@ -35,11 +38,12 @@ def require_array(array: object, what: str) -> Array:
     return array
 
 
-def require_writable(array: Array, what: str) -> None:
+def require_writable(array: Array, name: str) -> None:
     if not array.flags.writeable:
-        raise InvalidError(f"{what} is a read-only array")
+        raise InvalidError(f"{name!r} is a read-only array")
 
 
+@functools.lru_cache
 def number_type(dtype: np.dtype[Any]) -> int:
     """The kiln_dtype of a number in this machine's byte order, or 0."""
     plain = dtype.kind in "biufc" and dtype.isnative
@@ -75,42 +79,50 @@ def order_named(order: str | None) -> int | None:
 
 def order_of(array: Array) -> int:
     """The order that the strides are in, or 0 if both fit. A view counts like its base."""
-    steps = [abs(step) for step, extent in zip(array.strides, array.shape) if extent > 1 and step]
-    if len(steps) < 2 or array.size == 0:
+    return _order_of_strides(array.strides, array.shape)
+
+
+@functools.lru_cache
+def _order_of_strides(strides: tuple[int, ...], shape: tuple[int, ...]) -> int:
+    steps = [abs(step) for step, extent in zip(strides, shape) if extent > 1 and step]
+    if len(steps) < 2 or 0 in shape:
         return 0
     return c.ORDER_F if steps[0] < steps[-1] else c.ORDER_C
 
 
 def repeats_one_element(array: Array) -> bool:
     """Such an array has no stride but zero, which Kiln would read as dense."""
-    return array.size > 1 and not any(array.strides)
+    return not any(array.strides) and array.size > 1
 
 
-def describe_box(box: Box) -> c.kiln_box:
-    array = box.array
-    if repeats_one_element(array):
-        raise InvalidError("the array is one element broadcast to a shape; pass a real array")
-    described = c.kiln_box(data=array.ctypes.data)
-    described.count[:array.ndim] = c_integers(array.shape, "the array's shape")
-    described.strides[:array.ndim] = array.strides
-    if box.start is not None:
-        described.start[:array.ndim] = c_integers(box.start, "start", array.ndim)
-    if box.shared is not None:
-        described.shared[:array.ndim] = c_integers(box.shared, "shared", array.ndim)
-    return described
+@functools.cache
+def _box_layout(ndim: int) -> struct.Struct:
+    """Packing a kiln_box in one call is several times faster than setting its members."""
+    layout = "P"
+    for member in (c.kiln_box.start, c.kiln_box.count, c.kiln_box.strides, c.kiln_box.shared):
+        layout += f"{member.offset - struct.calcsize(layout)}x{ndim}q"
+    return struct.Struct(f"{layout}{ctypes.sizeof(c.kiln_box) - struct.calcsize(layout)}x")
 
 
 def describe_field(boxes: Sequence[Box], shape: Sequence[int], dtype: np.dtype[Any],
                    order: int) -> c.kiln_field:
-    """The caller keeps the arrays alive."""
-    for box in boxes:
-        if box.array.ndim != len(shape) or box.array.dtype != dtype:
-            raise InvalidError(
-                f"a {box.array.dtype} array of shape {box.array.shape} cannot be part of a "
-                f"{dtype} field of shape {tuple(shape)}")
-    field = c.kiln_field(ndim=len(shape), order=order, box_count=len(boxes))
-    field.shape[:len(shape)] = c_integers(shape, "shape")
+    """The caller keeps the arrays alive, and has checked that `shape` holds integers."""
+    ndim = len(shape)
+    check_length(shape, "shape", ndim)
+    pack, zeros, packed = _box_layout(ndim).pack, (0,) * ndim, []
+    for array, start, shared in boxes:
+        if array.ndim != ndim or array.dtype != dtype:
+            raise InvalidError(f"a {array.dtype} array of shape {array.shape} cannot be part of a "
+                               f"{dtype} field of shape {tuple(shape)}")
+        if repeats_one_element(array):
+            raise InvalidError("the array is one element broadcast to a shape; pass a real array")
+        packed.append(pack(
+            array.ctypes.data, *(zeros if start is None else c_integers(start, "start", ndim)),
+            *array.shape, *array.strides,
+            *(zeros if shared is None else c_integers(shared, "shared", ndim))))
+    field = c.kiln_field(ndim=ndim, order=order, box_count=len(boxes))
+    field.shape[:ndim] = shape
     if boxes:
-        field.boxes = (c.kiln_box * len(boxes))(*map(describe_box, boxes))
+        field.boxes = (c.kiln_box * len(boxes)).from_buffer_copy(b"".join(packed))
     set_type(field, dtype)
     return field

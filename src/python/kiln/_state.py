@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import ctypes
 import dataclasses
-from typing import Any, Iterable, Iterator, Literal, MutableMapping, Sequence, SupportsIndex
+from typing import Any, Iterable, Iterator, Literal, MutableMapping, SupportsIndex
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -16,7 +16,7 @@ from ._arguments import Integers, c_integer, c_integers, c_text, check_length, c
 from ._errors import InvalidError, StateError, check
 from ._library import lib
 from ._memory import Array, Box
-from ._team import Team
+from ._team import Team, elected
 
 
 class Count(ctypes.c_int64):
@@ -34,6 +34,7 @@ class _Binding:
     arrays: list[Array] = dataclasses.field(default_factory=list)  # kept alive while bound
     count: Count | None = None
     unordered: c.kiln_field | None = None  # a field whose order the ranks choose together
+    vote: int = 0  # the orders of its arrays, added up
     value_type: type | None = None  # what `values` returns it as
     optional: bool = False
 
@@ -78,14 +79,16 @@ class State:
                    allow_lossy: bool = False) -> None:
         """Like bind, for any number of boxes. A rank that may have none gives the `dtype`."""
         with self._binding(name) as binding:
-            parts = [Box(*box) for box in boxes]
-            binding.arrays = [_memory.require_array(box.array, repr(name)) for box in parts]
+            parts, what = [box if type(box) is Box else Box(*box) for box in boxes], repr(name)
+            binding.arrays = [_memory.require_array(box.array, what) for box in parts]
             if not parts and (dtype is None or shape is None):
                 raise InvalidError(f"{name!r} has no box on this rank, so it needs a dtype")
             chosen = _memory.order_named(order)
+            binding.vote = sum(set(map(_memory.order_of, binding.arrays)))
             field = _memory.describe_field(
                 parts, parts[0].array.shape if shape is None else c_integers(shape, "shape"),
-                parts[0].array.dtype if dtype is None else np.dtype(dtype), chosen or c.ORDER_C)
+                parts[0].array.dtype if dtype is None else np.dtype(dtype),
+                chosen or elected(binding.vote))
             field.name, field.optional, field.allow_lossy = c_text(name), optional, allow_lossy
             _set_reals(field, "origin", origin)
             _set_reals(field, "spacing", spacing)
@@ -177,11 +180,11 @@ class State:
             raise error.with_traceback(None)
         for name, binding in self._bindings.items() if restoring else ():
             for array in binding.arrays:
-                _memory.require_writable(array, repr(name))
+                _memory.require_writable(array, name)
 
     def _settle(self) -> None:
         """Collective. One rank cannot tell the order from a thin or empty box, so all choose it."""
-        votes = {name: _vote(binding.arrays) for name, binding in self._bindings.items()
+        votes = {name: binding.vote for name, binding in self._bindings.items()
                  if binding.unordered is not None}
         orders = self._team.common_orders(votes)
         for name, binding in self._bindings.items():
@@ -224,10 +227,6 @@ class Values(MutableMapping[str, Any]):
 
     def __repr__(self) -> str:
         return repr(dict(self))
-
-
-def _vote(arrays: Sequence[Array]) -> int:
-    return sum({_memory.order_of(array) for array in arrays})
 
 
 def _set_reals(field: c.kiln_field, member: str, numbers: Iterable[float] | None) -> None:

@@ -110,10 +110,17 @@ class Team:
 
     def common_orders(self, votes: dict[str, int]) -> dict[str, int]:
         """From the memory order of each rank's arrays, 0 where it cannot tell, the order to store
-        them in: Fortran's if some rank has it and none has C's."""
-        if self.comm is not None:
+        them in: Fortran's if some rank has it and none has C's. Names travel only if they must."""
+        cast = set(votes.values())
+        unanimous = self.agree(None, (c.ORDER_F not in cast, cast <= {c.ORDER_F}))[1]
+        if self.size > 1 and not any(unanimous):
+            assert self.comm is not None
             votes = self.comm.allreduce(votes, _merge_votes)
-        return {name: c.ORDER_F if vote == c.ORDER_F else c.ORDER_C for name, vote in votes.items()}
+        return {name: elected(vote) for name, vote in votes.items()}
+
+
+def elected(vote: int) -> int:
+    return c.ORDER_F if vote == c.ORDER_F else c.ORDER_C
 
 
 # MPI may still write to the buffers of requests that were given up.
