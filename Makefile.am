@@ -44,7 +44,6 @@ libkiln_la_LIBADD = libkiln-core.la
 libkiln_la_LDFLAGS = $(AM_LDFLAGS) -version-info 0:0:0 -no-undefined
 
 include src/library.am
-include src/array/array.am
 include src/cli/cli.am
 include src/cli/convert/convert.am
 include src/fortran/fortran.am
@@ -53,6 +52,7 @@ include src/cmake/cmake.am
 include tests/unit/unit.am
 include tests/mpi/mpi.am
 include tests/cli/cli.am
+include tests/exchange/exchange.am
 include tests/faults/faults.am
 include tests/damage/damage.am
 include tests/fuzz/fuzz.am

@@ -29,29 +29,6 @@ static void check_file(const char *path, const kiln_field *field, uint64_t seed)
     sample_free(state);
 }
 
-static void write_with_mpi_io(const char *path, const kiln_field *field, MPI_Datatype element)
-{
-    int shape[3], start[3], count[3];
-    for (int d = 0; d < 3; d++) {
-        shape[d] = (int)field->shape[d];
-        start[d] = (int)field->start[d];
-        count[d] = (int)field->count[d];
-    }
-    MPI_Datatype part;
-    MPI_File file;
-    MPI_Type_create_subarray(3, shape, count, start,
-                             field->order == KILN_ORDER_F ? MPI_ORDER_FORTRAN : MPI_ORDER_C,
-                             element, &part);
-    MPI_Type_commit(&part);
-    CHECK(!MPI_File_open(comm, path, MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file));
-    MPI_File_set_view(file, 0, element, part, "native", MPI_INFO_NULL);
-    MPI_File_write_all(file, field->data, (int)cell_count(3, field->count), element,
-                       MPI_STATUS_IGNORE);
-    MPI_File_close(&file);
-    MPI_Type_free(&part);
-    MPI_Barrier(comm);
-}
-
 static void bin_equals_a_subarray_write(void)
 {
     for (int kind = 0; kind < 8; kind++) {
@@ -59,17 +36,10 @@ static void bin_equals_a_subarray_write(void)
         field.order = kind & 1 ? KILN_ORDER_C : KILN_ORDER_F;
         field.dtype = kind & 2 ? KILN_COMPLEX128 : KILN_FLOAT64;
         sample *state = sample_split(&field, 2);
-        write_with_mpi_io(text("%d.mpi", kind), &state->field,
-                          kind & 2 ? MPI_C_DOUBLE_COMPLEX : MPI_DOUBLE);
+        write_with_mpi_io(text("%d.mpi", kind), &state->field);
         OK(kiln_array_write(comm, "u.bin", &state->field, kind & 4 ? "driver=mpiio" : NULL));
-        size_t size, expected_size;
-        char *found = read_file("u.bin", &size);
-        char *expected = read_file(text("%d.mpi", kind), &expected_size);
-        CHECK_INT(size, expected_size);
-        CHECK(memcmp(found, expected, size) == 0);
+        check_same_bytes("u.bin", text("%d.mpi", kind));
         check_file(text("%d.mpi", kind), &field, 2);
-        free(found);
-        free(expected);
         sample_free(state);
     }
 }

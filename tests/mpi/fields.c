@@ -7,44 +7,6 @@
 
 static const char *const layouts[] = {"layout=global", "layout=sharded", "compress=zstd"};
 
-static void write_with_mpi_io(const char *path, const kiln_field *field)
-{
-    int shape[KILN_MAX_DIMS], count[KILN_MAX_DIMS], start[KILN_MAX_DIMS];
-    for (int d = 0; d < field->ndim; d++) {
-        shape[d] = (int)field->shape[d];
-        count[d] = (int)field->count[d];
-        start[d] = (int)field->start[d];
-    }
-    MPI_Datatype element, view;
-    MPI_Type_contiguous((int)field_element_size(field), MPI_BYTE, &element);
-    MPI_Type_commit(&element);
-    MPI_Type_create_subarray(field->ndim, shape, count, start,
-                             field->order == KILN_ORDER_C ? MPI_ORDER_C : MPI_ORDER_FORTRAN,
-                             element, &view);
-    MPI_Type_commit(&view);
-    MPI_File file;
-    CHECK(!MPI_File_open(comm, path, MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file));
-    CHECK(!MPI_File_set_view(file, 0, element, view, "native", MPI_INFO_NULL));
-    CHECK(!MPI_File_write_all(file, field->data, (int)cell_count(field->ndim, field->count),
-                              element, MPI_STATUS_IGNORE));
-    CHECK(!MPI_File_close(&file));
-    MPI_Type_free(&view);
-    MPI_Type_free(&element);
-}
-
-static void check_same_bytes(const char *path, const char *other_path)
-{
-    ON_ROOT () {
-        size_t bytes, other_bytes;
-        char *content = read_file(path, &bytes);
-        char *other = read_file(other_path, &other_bytes);
-        CHECK_INT(bytes, other_bytes);
-        CHECK(memcmp(content, other, bytes) == 0);
-        free(content);
-        free(other);
-    }
-}
-
 static void every_dtype_equals_a_subarray_write(void)
 {
     for (kiln_dtype dtype = KILN_INT8; dtype <= KILN_RECORD; dtype++) {

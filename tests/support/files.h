@@ -19,4 +19,8 @@ void remove_tree(const char *path);
 void cut_file(const char *path, int64_t bytes);
 void flip_bit(const char *path, int64_t offset);
 
+/* The plain way to write a field's one dense box: collectively, through a subarray view. */
+void write_with_mpi_io(const char *path, const kiln_field *field);
+void check_same_bytes(const char *path, const char *other_path);
+
 #endif
