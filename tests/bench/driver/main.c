@@ -10,7 +10,7 @@
 #include <sys/time.h>
 #include <unistd.h>
 
-enum { MAX_WORDS = 64, MOST_WAKING = 3 << 29 };
+enum { MAX_WORDS = 64 };
 
 /* Arrays are kept from task to task, as making them takes longer than saving them. */
 enum { FOR_SAVE, FOR_RESTORE, FOR_PACKING, KEPT };
@@ -90,7 +90,7 @@ static void measure(const struct library *library, const struct task *task, stru
         state_spoil(transfer.state);
     }
 
-    memory_wake(3 * arrays->own_bytes < MOST_WAKING ? 3 * arrays->own_bytes : MOST_WAKING);
+    memory_wake(3 * arrays->own_bytes < task->wake ? 3 * arrays->own_bytes : task->wake);
     int64_t resident = process_reset_peak();
     double began = start_together();
     library->prepare(&transfer);

@@ -101,6 +101,8 @@ void tree_remove(const char *path)
 
 void memory_wake(int64_t bytes)
 {
+    if (bytes == 0)
+        return;
     char *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     REQUIRE_CALL(memory != MAP_FAILED, "mmap");
     madvise(memory, bytes, MADV_HUGEPAGE);

@@ -24,6 +24,7 @@ const char task_usage[] =
     "  memory=dense        or transposed, or strided (every other element)\n"
     "  data=FILE           the fields' values, one after another; the default is random\n"
     "  warm=0              1 leaves the files in the page cache for the restore\n"
+    "  wake=1610612736     the most bytes that a rank touches and frees before the clock starts\n"
     "  limit=SECONDS       give up on a save or restore after so long\n"
     "  rebind=0            kiln: 1 binds all fields again inside the clock\n"
     "  lists=0             kiln: 1 binds one-dimensional fields as lists\n"
@@ -162,6 +163,7 @@ void task_parse(struct task *out, int count, char **words)
                          .options = "",
                          .actions = "save,restore,remove",
                          .runs = 1,
+                         .wake = 3 << 29,
                          .steps = 1,
                          .depth = 4,
                          .request = 4 << 20};
@@ -184,6 +186,7 @@ void task_parse(struct task *out, int count, char **words)
                                        {"ghosts", .integer = &layout->ghosts},
                                        {"runs", .integer = &out->runs},
                                        {"warm", .integer = &out->warm},
+                                       {"wake", .integer = &out->wake},
                                        {"rebind", .integer = &out->rebind},
                                        {"lists", .integer = &out->lists},
                                        {"steps", .integer = &out->steps},

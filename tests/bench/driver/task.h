@@ -34,6 +34,7 @@ struct task {
     const char *actions;
     int64_t runs;
     int64_t warm;
+    int64_t wake;
     int64_t rebind;
     int64_t lists;
     int64_t steps;

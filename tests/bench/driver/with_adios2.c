@@ -92,8 +92,8 @@ static void move_field(const struct transfer *transfer, adios2_engine *engine, i
         for (int64_t i = 0; i < slices; i++) {
             struct box slice = box_slice(&state->layout, box, i);
             move_box(transfer, engine, variable, &slice, state->memory[field]);
-            if (slices > 1) /* or it would hold a second copy of everything */
-                CHECK((transfer->saving ? adios2_perform_data_write : adios2_perform_gets)(engine));
+            if (slices > 1 && !transfer->saving) /* or it holds a second copy of everything */
+                CHECK(adios2_perform_gets(engine));
         }
     }
 }

@@ -1,6 +1,6 @@
 """The sweep from C: inputs of every kind, beside the fastest peer.
 
-The case 10GB runs only when it is named. It has one round, and needs 16 GB of memory.
+The case 10GB runs only when it is named. It needs 20 GiB of memory.
 """
 from collections.abc import Iterator
 from dataclasses import replace
@@ -13,16 +13,18 @@ from harness.report import Target, pair, ratio, seconds, times
 from harness.results import ACTIONS, Results
 
 MPIIO = Contender("kiln-mpiio", "kiln", "driver=mpiio")
-# ROMIO takes no call of 2 GiB, and only these peers can cut a box into several.
+# The fastest on such a split. There is no time for the others.
 HUGE_PEERS = [each for each in PEERS if each.library == "adios2" or each.options == "chunked"]
 
 
 def measure(bench: Bench, case: Case) -> Results:
+    others = [MPIIO, *PEERS, replace(BACKGROUND, restores=False), MEMCPY]
     if case is sweep.HUGE:
-        others = [*HUGE_PEERS, replace(PLAIN_MPIIO, restores=False)]
-    else:
-        others = [*PEERS, replace(BACKGROUND, restores=False), MEMCPY]
-    return bench.race(bench.sized(case), {}, [KILN, SHARDED, MPIIO, *others])
+        bench.report.note("10GB has one round, beside ADIOS2, chunked HDF5 and a plain write.")
+        for_page_cache = (f"wake={case.bytes // case.ranks}",)
+        others = [replace(each, words=for_page_cache)
+                  for each in [MPIIO, *HUGE_PEERS, replace(PLAIN_MPIIO, restores=False)]]
+    return bench.race(bench.sized(case), {}, [KILN, SHARDED, *others])
 
 
 def row(case: Case, results: Results) -> list[str]:
