@@ -64,6 +64,7 @@ kiln_status error_system(int code, const char *format, ...)
     switch (code) {
     case ENOENT:
     case ENOTDIR:
+    case ELOOP:
         return KILN_ERR_NOT_FOUND;
     case ENOSPC:
     case EDQUOT:

@@ -84,12 +84,14 @@ static void overwrite(const char *file)
     put_back(&saved);
 }
 
-typedef enum impostor { NOTHING, DIRECTORY, FIFO, SOCKET, DEAD_LINK, IMPOSTORS } impostor;
+typedef enum impostor { NOTHING, DIRECTORY, FIFO, SOCKET, DEAD_LINK, LOOP, IMPOSTORS } impostor;
 
 static int make_impostor(impostor kind, const char *path)
 {
     if (kind == DEAD_LINK)
         return symlink("nowhere", path);
+    if (kind == LOOP)
+        return symlink(strrchr(path, '/') + 1, path);
     if (kind == DIRECTORY)
         return mkdir(path, 0777);
     return kind == NOTHING ? 0 : mknod(path, (kind == FIFO ? S_IFIFO : S_IFSOCK) | 0666, 0);
