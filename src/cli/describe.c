@@ -40,6 +40,20 @@ cli_phrase describe_age(int64_t since)
     return cli_duration((double)time(NULL) - (double)since);
 }
 
+const char *describe_status(kiln_status status)
+{
+    switch (status) {
+    case KILN_OK:
+        return "ok";
+    case KILN_ERR_DAMAGED:
+        return "damaged";
+    case KILN_ERR_NOT_FOUND:
+        return "deleted";
+    default:
+        return "unreadable";
+    }
+}
+
 cli_phrase describe_field_type(const kiln_field_info *field)
 {
     if (field->dtype == KILN_RECORD)
@@ -104,7 +118,8 @@ void entry_members(const kiln_entry *entry)
 {
     cli_json_text("name", entry->name);
     cli_json_text("path", entry->path);
-    cli_json_text("status", entry->problem ? entry->problem : "ok");
+    cli_json_text("status", describe_status(entry->status));
+    cli_json_text("problem", entry->problem);
     cli_json_bool("pinned", entry->pinned);
     cli_json_bool("rejected", entry->rejected);
     if (entry->described)

@@ -13,6 +13,8 @@ cli_phrase describe_traits(const kiln_info *info);
 /* "pid 4242 on node7, job 1234" */
 cli_phrase describe_writer(const kiln_writer *writer);
 cli_phrase describe_age(int64_t since);
+/* A checkpoint's state: "ok", "damaged", "deleted" or "unreadable". */
+const char *describe_status(kiln_status status);
 /* "float64" or "record(24)"; "text", "int32" or "int32[3]". */
 cli_phrase describe_field_type(const kiln_field_info *field);
 cli_phrase describe_value_type(const kiln_value_info *value);

@@ -69,17 +69,14 @@ static void verify_entry(verification *state, const kiln_entry *entry)
     kiln_status status = kiln_verify(entry->path, KILN_LATEST, &hooks);
     cli_progress_clear();
 
-    const char *verdict = "ok";
+    const char *verdict = describe_status(status);
     if (status == KILN_ERR_DAMAGED) {
-        verdict = "damaged";
         state->damaged++;
-    } else if (status == KILN_ERR_NOT_FOUND) {
-        verdict = "deleted"; /* by a job's retention, which is no fault */
-    } else if (status != KILN_OK) {
-        verdict = "unreadable";
+    } else if (status != KILN_OK && status != KILN_ERR_NOT_FOUND) {
         state->unreadable++;
         cli_library_error();
     }
+    /* That a job's retention deleted it meanwhile is no fault. */
     if (status != KILN_ERR_NOT_FOUND) {
         state->checked++;
         state->stored_bytes = add_bytes(state->stored_bytes, entry->info.bytes);

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FIXED_WORDS = 6, ITEM_WORDS = 6, MAX_ITEMS = 64 };
+enum { FIXED_WORDS = 6, ITEM_WORDS = 6, MAX_ITEMS = 1024 };
 
 static kiln_field items[MAX_ITEMS];
 

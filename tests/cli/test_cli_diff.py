@@ -53,10 +53,10 @@ def test_every_dtype_agrees_with_numpy(orders):
 
 
 @pytest.mark.parametrize("order", "CF")
-def test_a_field_of_several_slabs_is_compared_whole(order):
-    a = np.resize(np.arange(251, dtype="u1"), (331, 17, 6007))
+def test_a_field_of_several_tiles_is_compared_whole(order):
+    a = np.resize(np.arange(251, dtype="u1"), (331, 37, 6007))
     b = np.array(a, order=order)
-    for cell in (0, 0, 0), (330, 16, 6006), (0, 3, 6006), (330, 0, 0):
+    for cell in (0, 0, 0), (330, 36, 6006), (0, 3, 6006), (330, 0, 0):
         b[cell] ^= 1
     b[329, 5, 6000] ^= 64
     publish("a", {"u": a})
@@ -64,6 +64,36 @@ def test_a_field_of_several_slabs_is_compared_whole(order):
     result = results()["u"]
     assert (result["cells"], result["changed"]) == (a.size, 5)
     assert result["largest"]["cell"] == [329, 5, 6000]
+
+
+@pytest.mark.parametrize("shape", [(40009, 3), (2, 3, 211, 5, 23), (1, 307, 311)])
+@pytest.mark.parametrize("dtypes", [("i2", "i2"), ("f4", "f8"), ("c16", "c8"), ("f8", "c16")])
+def test_crossed_orders_of_odd_shapes(shape, dtypes):
+    random = np.random.default_rng(11)
+    a = random.integers(0, 9999, shape)
+    b = a + random.integers(0, 3, shape)
+    cell = tuple(random.integers(0, shape))
+    b[cell] = a[cell] + 7
+    publish("a", {"u": a.astype(dtypes[0], "F")})
+    publish("b", {"u": b.astype(dtypes[1], "C")})
+    result = results("--atol", "1")["u"]
+    assert (result["changed"], result["beyond_tolerance"]) == (np.sum(a != b), np.sum(b - a > 1))
+    assert (result["largest"]["difference"], tuple(result["largest"]["cell"])) == (7, cell)
+
+
+def test_many_small_fields_keep_their_places():
+    a = {f"f{number}": np.arange(number % 7, dtype="u2") + number for number in range(600)}
+    publish("a", a, options="layout=sharded")
+    publish("b", {**a, "f5": a["f5"] + 1, "f599": a["f599"] + 1}, options="layout=sharded")
+    assert [name for name, found in verdicts().items() if found != "identical"] == ["f5", "f599"]
+    assert verdicts("--field", "f5", "--field", "f5") == {"f5": "different"}
+
+
+def test_every_float16_is_widened_exactly():
+    halves = np.arange(2**16, dtype="u2").view("f2")
+    publish("a", {"u": halves, "finite": halves[np.isfinite(halves)]})
+    publish("b", {"u": halves.astype("f8"), "finite": halves[np.isfinite(halves)].astype("f8")})
+    assert verdicts("--atol", "0", status=0) == {"u": "identical", "finite": "identical"}
 
 
 @pytest.mark.parametrize("dtype", ["f2", "f4", "f8", "c16"])

@@ -59,7 +59,8 @@ def test_what_is_broken_hides_nothing_else():
     damage.truncate("s/000002-step-2/metadata.json")
     damage.truncate("s/000003-step-3/fields/u.bin")
     good, unparsed, short = strict_json("list", "s", status=1)
-    assert good["status"] == "ok" and "u.bin" in short["status"]
+    assert (good["status"], good["problem"]) == ("ok", None)
+    assert short["status"] == "damaged" and "u.bin" in short["problem"]
     assert unparsed.keys() == good.keys() and unparsed["time"] is None
     assert "2 broken" in kiln("list", "nowhere", "s", status=2).stdout
     assert len(strict_json("list", "nowhere", "s", status=2)) == 3
@@ -84,6 +85,14 @@ def test_list_follows_the_writer(start):
     assert "Writer: live" in kiln("list", "s").stdout
     job.kill()
     assert "the last one died" in kiln("list", "s").stdout
+
+
+@pytest.mark.parametrize("locale", ["C", "C.UTF-8"])
+def test_utf8_is_read_as_python_reads_it(locale):
+    # Valid of each length; then overlong, a surrogate, past U+10FFFF, stray, and cut short.
+    name = "é温😀".encode() + b"\xc0\xaf \xed\xa0\x80 \xf4\x90\x80\x80 \x80\xc3\xa9 \xe6\xb8"
+    result = kiln(name.decode(errors="surrogateescape"), status=2, env={"LC_ALL": locale})
+    assert name.decode(errors="backslashreplace") in result.stderr
 
 
 def test_hostile_names_stay_text():

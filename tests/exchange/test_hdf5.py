@@ -40,6 +40,23 @@ def test_coordinates_time_and_values():
         assert [file["u"].attrs[key] for key in ("order", "box", "z")] == ["F", "2:5,:,3", 14]
 
 
+def test_fields_share_the_scales_that_they_agree_on():
+    shapes = {"a": (2, 3), "b": (2, 4), "c": (5, 3), "x_2": (3,)}
+    make_store({name: sample(shape=shape) for name, shape in shapes.items()})
+    kiln("export", "store", "-o", "out.h5")
+    with h5py.File("out.h5", "r+") as file:
+        assert {name: [axis[0].name for axis in file[name].dims] for name in shapes} == {
+            "a": ["/y", "/x"], "b": ["/y", "/x_3"], "c": ["/y_2", "/x"], "x_2": ["/x"]}
+        # These calls of HDF5 need each scale's own list of its users.
+        for name in shapes:
+            for number, axis in enumerate(file[name].dims):
+                assert h5py.h5ds.is_attached(file[name].id, axis[0].id, number)
+        file["c"].dims[1].detach_scale(file["x"])
+        file["b"].dims[1].attach_scale(file["x"])
+        assert [file[user].name for user, _ in file["x"].attrs["REFERENCE_LIST"]] == [
+            "/a", "/x_2", "/b"]
+
+
 def test_foreign_file():
     packed = sample(PACKED, (9,))
     with h5py.File("in.data", "w") as file:

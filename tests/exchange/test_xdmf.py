@@ -98,3 +98,9 @@ def test_shards_are_refused():
     make_store({"u": sample()}, env={"KILN_OPTIONS": "layout=sharded"})
     refused("export", "store", "-o", "out.xdmf", saying="shards|.h5")
     assert not Path("out.xdmf").exists()
+
+
+def test_warnings_do_not_flood_the_terminal():
+    make_store({"u": sample(), **{f"half{number}": sample("f2") for number in range(30)}})
+    warnings = kiln("export", "store", "-o", "out.xdmf").stderr.splitlines()
+    assert len(warnings) == 13 and "more fields" in warnings[-1]

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 static bool parse_index(const char *text, int64_t extent, int64_t *index)
 {
@@ -44,10 +45,16 @@ static const char *parse_range(cli_box *box, int d, char *text)
     return NULL;
 }
 
+cli_box cli_box_whole(int ndim, const int64_t *shape)
+{
+    cli_box box = {.ndim = ndim};
+    memcpy(box.count, shape, (size_t)ndim * sizeof *shape);
+    return box;
+}
+
 bool cli_box_parse(cli_box *box, const char *text, const kiln_field_info *field)
 {
-    *box = (cli_box){.ndim = field->ndim};
-    memcpy(box->count, field->shape, (size_t)field->ndim * sizeof *box->count);
+    *box = cli_box_whole(field->ndim, field->shape);
     if (!text)
         return true;
 
@@ -96,55 +103,39 @@ int64_t cli_box_cells(const cli_box *box)
     return (int64_t)cells;
 }
 
-static int nth_fastest(int n, int ndim, kiln_order order)
+cli_tiling cli_slabs(const cli_box *box, kiln_order order, int64_t max_cells)
 {
-    return order == KILN_ORDER_F ? n : ndim - 1 - n;
+    cli_tiling tiling = {.box = *box, .order = order};
+    int64_t room = max_cells;
+    for (int n = 0; n < box->ndim; n++) {
+        int d = cli_nth_fastest(n, box->ndim, order);
+        tiling.extents[d] = MAX(room, 1);
+        room /= MAX(box->count[d], 1);
+    }
+    return tiling;
 }
 
-/* Moves the slab's start past its last cell. False at the end of the box. */
-static bool advance(const cli_box *box, kiln_order order, cli_box *slab)
+/* Moves the tile's start past its last cell. False at the end of the box. */
+static bool advance(const cli_box *box, kiln_order order, cli_box *tile)
 {
     for (int n = 0; n < box->ndim; n++) {
-        int d = nth_fastest(n, box->ndim, order);
-        slab->start[d] += slab->count[d];
-        if (slab->start[d] < box->start[d] + box->count[d])
+        int d = cli_nth_fastest(n, box->ndim, order);
+        tile->start[d] += tile->count[d];
+        if (tile->start[d] < box->start[d] + box->count[d])
             return true;
-        slab->start[d] = box->start[d];
+        tile->start[d] = box->start[d];
     }
     return false;
 }
 
-bool cli_box_next_slab(const cli_box *box, kiln_order order, int64_t max_cells, cli_box *slab)
+bool cli_next_tile(const cli_tiling *tiling, cli_box *tile)
 {
-    if (slab->ndim == 0)
-        *slab = *box;
-    else if (!advance(box, order, slab))
+    const cli_box *box = &tiling->box;
+    if (tile->ndim == 0)
+        *tile = *box;
+    else if (!advance(box, tiling->order, tile))
         return false;
-    if (cli_box_cells(box) == 0)
-        return false;
-
-    int64_t room = max_cells > 1 ? max_cells : 1;
-    for (int n = 0; n < box->ndim; n++) {
-        int d = nth_fastest(n, box->ndim, order);
-        int64_t left = box->start[d] + box->count[d] - slab->start[d];
-        slab->count[d] = left < room ? left : room;
-        room = room >= box->count[d] ? room / box->count[d] : 1;
-    }
-    return true;
-}
-
-kiln_status cli_box_read(kiln_checkpoint *checkpoint, const kiln_field_info *field,
-                         const cli_box *box, kiln_order order, void *cells)
-{
-    kiln_field wanted = {
-        .name = field->name,
-        .data = cells,
-        .dtype = field->dtype,
-        .order = order,
-        .ndim = field->ndim,
-        .record_size = field->dtype == KILN_RECORD ? field->element_size : 0,
-    };
-    memcpy(wanted.start, box->start, sizeof wanted.start);
-    memcpy(wanted.count, box->count, sizeof wanted.count);
-    return kiln_checkpoint_read(checkpoint, &wanted, 1);
+    for (int d = 0; d < box->ndim; d++)
+        tile->count[d] = MIN(tiling->extents[d], box->start[d] + box->count[d] - tile->start[d]);
+    return cli_box_cells(tile) > 0;
 }

@@ -1,4 +1,4 @@
-/* Boxes of a field: as users type them, and cut into slabs that fit in memory. */
+/* Boxes of a field: as users type them, and cut into tiles that fit in memory. */
 #ifndef KILN_CLI_BOX_H
 #define KILN_CLI_BOX_H
 
@@ -13,6 +13,8 @@ typedef struct cli_box {
     bool single[KILN_MAX_DIMS]; /* typed as one index, so NumPy would drop the dimension */
 } cli_box;
 
+cli_box cli_box_whole(int ndim, const int64_t *shape);
+
 /* Reads a box such as "0:64,:,10" as NumPy would: ends are excluded, and negative indices count
  * from the end. NULL is the whole field. Prints the error and returns false if the text is no
  * box, or the box is empty or leaves the field. */
@@ -21,12 +23,22 @@ bool cli_box_parse(cli_box *box, const char *text, const kiln_field_info *field)
 cli_phrase cli_box_text(int ndim, const int64_t *start, const int64_t *count); /* "0:64,10:11" */
 int64_t cli_box_cells(const cli_box *box);
 
-/* Steps through `box` in slabs of at most `max_cells` (at least one cell). Laid end to end, each
- * dense in `order`, they are the box in that order. Start with a zeroed `slab`. */
-bool cli_box_next_slab(const cli_box *box, kiln_order order, int64_t max_cells, cli_box *slab);
+/* The dimension that is `n` places from the fastest. */
+static inline int cli_nth_fastest(int n, int ndim, kiln_order order)
+{
+    return order == KILN_ORDER_F ? n : ndim - 1 - n;
+}
 
-/* Reads a box of a field into `cells`, dense in `order`. */
-kiln_status cli_box_read(kiln_checkpoint *checkpoint, const kiln_field_info *field,
-                         const cli_box *box, kiln_order order, void *cells);
+/* A box cut into tiles, which follow each other as cells do in `order`. */
+typedef struct cli_tiling {
+    cli_box box;
+    int64_t extents[KILN_MAX_DIMS]; /* of all tiles but those at the far edges */
+    kiln_order order;
+} cli_tiling;
+
+/* Slabs of at most `max_cells`, or of one. Laid end to end they are the box in `order`. */
+cli_tiling cli_slabs(const cli_box *box, kiln_order order, int64_t max_cells);
+/* Steps through the tiles. Start with a zeroed `tile`. */
+bool cli_next_tile(const cli_tiling *tiling, cli_box *tile);
 
 #endif

@@ -19,7 +19,7 @@ const cli_command *cli_running(void)
     return running;
 }
 
-static _Noreturn void run_out_of_memory(void)
+void cli_out_of_memory(void)
 {
     fputs("kiln: out of memory\n", stderr);
     exit(CLI_ERROR);
@@ -29,7 +29,7 @@ void *cli_allocate(size_t count, size_t size)
 {
     void *memory = calloc(count ? count : 1, size ? size : 1);
     if (!memory)
-        run_out_of_memory();
+        cli_out_of_memory();
     return memory;
 }
 
@@ -37,7 +37,7 @@ void *cli_resize(void *memory, size_t count, size_t size)
 {
     memory = reallocarray(memory, count ? count : 1, size);
     if (!memory)
-        run_out_of_memory();
+        cli_out_of_memory();
     return memory;
 }
 
@@ -45,7 +45,7 @@ char *cli_format_list(const char *format, va_list list)
 {
     char *text = NULL;
     if (vasprintf(&text, format, list) < 0)
-        run_out_of_memory();
+        cli_out_of_memory();
     return text;
 }
 
@@ -60,12 +60,10 @@ char *cli_format(const char *format, ...)
 
 __attribute__((format(printf, 1, 0))) static void say(const char *format, va_list list)
 {
-    char *message = cli_format_list(format, list);
-    char *safe = cli_safe(message);
+    char *message = cli_format_safe(format, list);
     cli_progress_clear();
     fflush(stdout); /* keeps results and messages in order when both go to one file */
-    fprintf(stderr, "kiln%s%s: %s\n", running ? " " : "", running ? running->name : "", safe);
-    free(safe);
+    fprintf(stderr, "kiln%s%s: %s\n", running ? " " : "", running ? running->name : "", message);
     free(message);
 }
 
@@ -166,8 +164,8 @@ static void finish_output(void)
 
 int cli_main(const cli_command *const *commands, int argc, char **argv)
 {
-    /* Only for the widths of characters: numbers are read and written the same everywhere. */
-    setlocale(LC_CTYPE, "");
+    /* Only for the widths of characters. Text is UTF-8 whatever the user's locale. */
+    setlocale(LC_CTYPE, "C.UTF-8");
     kiln_set_log(log_warnings, NULL);
     atexit(finish_output);
     return dispatch(commands, argc, argv);

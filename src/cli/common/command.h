@@ -72,6 +72,7 @@ CLI_PRINTF(1) int cli_error(const char *format, ...);
 CLI_PRINTF(1) int cli_usage_error(const char *format, ...); /* also points to --help */
 int cli_library_error(void);
 
+_Noreturn void cli_out_of_memory(void);
 /* These end the program when memory runs out. cli_allocate gives zeros. */
 void *cli_allocate(size_t count, size_t size);
 void *cli_resize(void *memory, size_t count, size_t size);

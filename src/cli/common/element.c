@@ -11,8 +11,6 @@
 
 enum { RECORD_BYTES_SHOWN = 16 };
 
-#define LOAD(type, element) (*(type *)memcpy(&(type){0}, (element), sizeof(type)))
-
 static cli_number from_unsigned(uint64_t number)
 {
     return (cli_number){.real = (double)number, .magnitude = number, .is_integer = true};
@@ -24,14 +22,12 @@ static cli_number from_signed(int64_t number)
     return (cli_number){.real = (double)number, .magnitude = magnitude, .is_integer = true};
 }
 
-static double from_half(uint16_t bits)
+/* Moves the exponent and fraction to those of a float, and then corrects the bias. */
+static inline float from_half(uint16_t bits)
 {
-    int exponent = bits >> 10 & 0x1f;
-    int fraction = bits & 0x3ff;
-    double size = exponent ? ldexp(0x400 + fraction, exponent - 25) : ldexp(fraction, -24);
-    if (exponent == 0x1f)
-        size = fraction ? NAN : INFINITY;
-    return bits >> 15 ? -size : size;
+    uint32_t moved = (uint32_t)(bits & 0x8000) << 16 | (uint32_t)(bits & 0x7fff) << 13;
+    moved |= (bits & 0x7c00) == 0x7c00 ? 0x7f800000 : 0;
+    return CLI_LOAD(float, &moved) * 0x1p112F;
 }
 
 cli_number cli_element(kiln_dtype dtype, const void *element)
@@ -39,40 +35,82 @@ cli_number cli_element(kiln_dtype dtype, const void *element)
     const char *bytes = element;
     switch (dtype) {
     case KILN_INT8:
-        return from_signed(LOAD(int8_t, bytes));
+        return from_signed(CLI_LOAD(int8_t, bytes));
     case KILN_INT16:
-        return from_signed(LOAD(int16_t, bytes));
+        return from_signed(CLI_LOAD(int16_t, bytes));
     case KILN_INT32:
-        return from_signed(LOAD(int32_t, bytes));
+        return from_signed(CLI_LOAD(int32_t, bytes));
     case KILN_INT64:
-        return from_signed(LOAD(int64_t, bytes));
+        return from_signed(CLI_LOAD(int64_t, bytes));
     case KILN_UINT8:
-        return from_unsigned(LOAD(uint8_t, bytes));
+        return from_unsigned(CLI_LOAD(uint8_t, bytes));
     case KILN_UINT16:
-        return from_unsigned(LOAD(uint16_t, bytes));
+        return from_unsigned(CLI_LOAD(uint16_t, bytes));
     case KILN_UINT32:
-        return from_unsigned(LOAD(uint32_t, bytes));
+        return from_unsigned(CLI_LOAD(uint32_t, bytes));
     case KILN_UINT64:
-        return from_unsigned(LOAD(uint64_t, bytes));
+        return from_unsigned(CLI_LOAD(uint64_t, bytes));
     case KILN_BOOL:
         return from_unsigned(*bytes != 0);
     case KILN_FLOAT16:
-        return (cli_number){.real = from_half(LOAD(uint16_t, bytes))};
+        return (cli_number){.real = from_half(CLI_LOAD(uint16_t, bytes))};
     case KILN_FLOAT32:
-        return (cli_number){.real = LOAD(float, bytes)};
+        return (cli_number){.real = CLI_LOAD(float, bytes)};
     case KILN_FLOAT64:
-        return (cli_number){.real = LOAD(double, bytes)};
+        return (cli_number){.real = CLI_LOAD(double, bytes)};
     case KILN_COMPLEX64:
-        return (cli_number){.real = LOAD(float, bytes),
-                            .imaginary = LOAD(float, bytes + sizeof(float)),
+        return (cli_number){.real = CLI_LOAD(float, bytes),
+                            .imaginary = CLI_LOAD(float, bytes + sizeof(float)),
                             .is_complex = true};
     case KILN_COMPLEX128:
-        return (cli_number){.real = LOAD(double, bytes),
-                            .imaginary = LOAD(double, bytes + sizeof(double)),
+        return (cli_number){.real = CLI_LOAD(double, bytes),
+                            .imaginary = CLI_LOAD(double, bytes + sizeof(double)),
                             .is_complex = true};
     default:
         return (cli_number){0};
     }
+}
+
+CLI_VECTORIZED static void convert(kiln_dtype dtype, const char *restrict bytes, size_t count,
+                                   double *restrict reals)
+{
+#define EACH(type, conversion)                                                                     \
+    for (size_t i = 0; i < count; i++)                                                             \
+        reals[i] = conversion(CLI_LOAD(type, bytes + i * sizeof(type)));                           \
+    return
+    switch (dtype) {
+    case KILN_INT8:
+        EACH(int8_t, (double));
+    case KILN_INT16:
+        EACH(int16_t, (double));
+    case KILN_INT32:
+        EACH(int32_t, (double));
+    case KILN_INT64:
+        EACH(int64_t, (double));
+    case KILN_UINT8:
+        EACH(uint8_t, (double));
+    case KILN_UINT16:
+        EACH(uint16_t, (double));
+    case KILN_UINT32:
+        EACH(uint32_t, (double));
+    case KILN_UINT64:
+        EACH(uint64_t, (double));
+    case KILN_BOOL:
+        EACH(uint8_t, 0 !=);
+    case KILN_FLOAT16:
+        EACH(uint16_t, from_half);
+    case KILN_FLOAT32:
+    case KILN_COMPLEX64:
+        EACH(float, (double));
+    default:
+        EACH(double, (double));
+    }
+#undef EACH
+}
+
+void cli_reals(kiln_dtype dtype, const void *elements, size_t count, double *reals)
+{
+    convert(dtype, elements, count * cli_parts(dtype), reals);
 }
 
 cli_phrase cli_real_text(kiln_dtype dtype, double number)

@@ -131,6 +131,14 @@ void cli_json_real(const char *key, double number)
     }
 }
 
+void cli_json_known(const char *key, double number)
+{
+    if (isnan(number))
+        cli_json_text(key, NULL);
+    else
+        cli_json_real(key, number);
+}
+
 void cli_json_integers(const char *key, int count, const int64_t *numbers)
 {
     cli_json_row(key);

@@ -23,6 +23,8 @@ void cli_json_integer(const char *key, int64_t number);
 void cli_json_unsigned(const char *key, uint64_t number);
 /* Exact. What JSON has no number for is the string "NaN", "Infinity" or "-Infinity". */
 void cli_json_real(const char *key, double number);
+/* The same, but NaN stands for "unknown" and gives null. */
+void cli_json_known(const char *key, double number);
 
 void cli_json_integers(const char *key, int count, const int64_t *numbers);
 void cli_json_reals(const char *key, int count, const double *numbers);

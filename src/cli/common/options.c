@@ -4,7 +4,6 @@
 #include <getopt.h>
 #include <inttypes.h>
 #include <kiln.h>
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -61,9 +60,7 @@ static void store(const cli_option *option, char *text, int argc)
             refuse(option, wanted, text);
         }
     } else if (option->real) {
-        char *end = NULL;
-        *option->real = strtod(text, &end);
-        if (end == text || end[strspn(end, CLI_BLANKS)] || !isfinite(*option->real))
+        if (!cli_parse_real(text, option->real))
             refuse(option, "a finite number such as 0.5 or 1e-9", text);
     } else if (kiln_duration_parse(text, option->seconds) != KILN_OK || *option->seconds <= 0) {
         refuse(option, "a duration above zero, such as 90s, 10m, 1h30m or 2d", text);

@@ -12,10 +12,8 @@ void cli_table_add(cli_table *table, const char *format, ...)
 {
     va_list list;
     va_start(list, format);
-    char *text = cli_format_list(format, list);
+    char *cell = cli_format_safe(format, list);
     va_end(list);
-    char *cell = cli_safe(text);
-    free(text);
 
     size_t *widest = &table->widths[table->count % strlen(table->alignment)];
     size_t width = cli_width(cell);

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <float.h>
+#include <iconv.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdarg.h>
@@ -15,24 +16,24 @@
 
 size_t cli_decode(const char *text, uint32_t *character)
 {
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    const unsigned char *bytes = (const unsigned char *)text;
-    *character = bytes[0];
-    if (bytes[0] < 0x80)
+    *character = (unsigned char)*text;
+    if (*character < 0x80)
         return 1;
-    if (bytes[0] < 0xc0 || bytes[0] > 0xf4)
-        return 0;
-    size_t length = 2 + (size_t)(bytes[0] >= 0xe0) + (size_t)(bytes[0] >= 0xf0);
-    uint32_t code = bytes[0] & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (bytes[i] & 0x3fU);
-    }
-    if (code < least[length] || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff))
-        return 0;
-    *character = code;
-    return length;
+    /* Unlike mbrtowc, this needs no locale to be installed. */
+    static _Thread_local iconv_t decoder;
+    if (!decoder)
+        decoder = iconv_open("WCHAR_T", "UTF-8");
+    char *in = (char *)text, *out = (char *)character;
+    iconv(decoder, &in, &(size_t){strnlen(text, 4)}, &out, &(size_t){sizeof *character});
+    return *character <= 0x10ffff ? (size_t)(in - text) : 0;
+}
+
+bool cli_is_utf8(const char *text)
+{
+    for (size_t length; *text; text += length)
+        if (!(length = cli_decode(text, &(uint32_t){0})))
+            return false;
+    return true;
 }
 
 bool cli_is_control(uint32_t character)
@@ -42,8 +43,10 @@ bool cli_is_control(uint32_t character)
            (character >= 0x2066 && character <= 0x2069);
 }
 
-char *cli_safe(const char *text)
+char *cli_format_safe(const char *format, va_list list)
 {
+    char *formatted = cli_format_list(format, list);
+    const char *text = formatted;
     char *safe = cli_allocate(strlen(text) + 1, strlen("\\xNN"));
     for (char *end = safe; *text;) {
         uint32_t character = 0;
@@ -55,6 +58,7 @@ char *cli_safe(const char *text)
             text += length;
         }
     }
+    free(formatted);
     return safe;
 }
 
@@ -62,11 +66,9 @@ void cli_line(const char *format, ...)
 {
     va_list list;
     va_start(list, format);
-    char *line = cli_format_list(format, list);
+    char *line = cli_format_safe(format, list);
     va_end(list);
-    char *safe = cli_safe(line);
-    puts(safe);
-    free(safe);
+    puts(line);
     free(line);
 }
 
@@ -161,6 +163,13 @@ cli_phrase cli_shape(int ndim, const int64_t *shape)
 cli_phrase cli_cell(int ndim, const int64_t *index)
 {
     return join(ndim, index, ",");
+}
+
+bool cli_parse_real(const char *text, double *number)
+{
+    char *end = NULL;
+    *number = strtod(text, &end);
+    return end != text && end[strspn(end, CLI_BLANKS)] == '\0' && isfinite(*number);
 }
 
 bool cli_parse_integer(const char *text, int64_t *number)

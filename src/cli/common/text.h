@@ -2,6 +2,7 @@
 #ifndef KILN_CLI_TEXT_H
 #define KILN_CLI_TEXT_H
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -15,11 +16,12 @@ typedef struct cli_phrase {
 
 /* Decodes one UTF-8 character and returns its length, or 0 if the bytes are not UTF-8. */
 size_t cli_decode(const char *text, uint32_t *character);
+bool cli_is_utf8(const char *text);
 /* Control characters, and those that reorder or break a line. */
 bool cli_is_control(uint32_t character);
 
-/* A copy, to be freed, with controls and stray bytes written as \xNN. */
-char *cli_safe(const char *text);
+/* To be freed. It is made safe: controls and stray bytes are written as \xNN. */
+__attribute__((format(printf, 1, 0))) char *cli_format_safe(const char *format, va_list list);
 /* Prints one line to stdout, made safe. The format has no newline. */
 __attribute__((format(printf, 1, 2))) void cli_line(const char *format, ...);
 /* The columns that safe text takes on a terminal. */
@@ -35,7 +37,8 @@ cli_phrase cli_count(int64_t count, const char *noun); /* "1 field", "2 fields" 
 cli_phrase cli_shape(int ndim, const int64_t *shape);  /* "64x64x32" */
 cli_phrase cli_cell(int ndim, const int64_t *index);   /* "3,0,12" */
 
-/* A decimal integer, with blanks around it allowed. */
+/* These allow blanks around the number. A real one must be finite. */
+bool cli_parse_real(const char *text, double *number);
 bool cli_parse_integer(const char *text, int64_t *number);
 
 #endif

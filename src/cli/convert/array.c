@@ -1,10 +1,8 @@
 #include "cli/convert/array.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <string.h>
 
-#include "cli/common/element.h"
 #include "cli/convert/pool.h"
 #include "cli/convert/report.h"
 
@@ -30,8 +28,7 @@ const char *array_order_name(const array *self)
 
 int64_t array_count_cells(const array *self, const int64_t *count)
 {
-    cli_box box = {.ndim = self->ndim};
-    memcpy(box.count, count, (size_t)self->ndim * sizeof *count);
+    cli_box box = cli_box_whole(self->ndim, count);
     return cli_box_cells(&box);
 }
 
@@ -95,9 +92,7 @@ bool array_check_size(const array *self, const char *path)
 
 cli_box array_all(const array *self)
 {
-    cli_box all = {.ndim = self->ndim};
-    memcpy(all.count, self->shape, sizeof all.count);
-    return all;
+    return cli_box_whole(self->ndim, self->shape);
 }
 
 static bool read_selection(const array *self, const int64_t *start, const int64_t *count,
@@ -179,14 +174,9 @@ kiln_field array_as_field(const array *self, const int64_t *start, const int64_t
     return field;
 }
 
-size_t dtype_parts(kiln_dtype dtype)
-{
-    return dtype == KILN_COMPLEX64 || dtype == KILN_COMPLEX128 ? 2 : 1;
-}
-
 double cell_number(const void *cells, kiln_dtype dtype, int64_t index)
 {
     cli_number number =
         cli_element(dtype, (const char *)cells + (size_t)index * kiln_dtype_size(dtype));
-    return number.is_complex ? hypot(number.real, number.imaginary) : number.real;
+    return number.is_complex ? cli_modulus(number.real, number.imaginary) : number.real;
 }

@@ -3,7 +3,8 @@
 #ifndef KILN_CONVERT_ARRAY_H
 #define KILN_CONVERT_ARRAY_H
 
-#include "cli/common/box.h"
+#include "cli/common/element.h"
+#include "cli/common/feed.h"
 #include "cli/convert/value.h"
 
 typedef struct array array;
@@ -29,9 +30,12 @@ struct array {
 
     array *axes[KILN_MAX_DIMS]; /* the one-dimensional array that labels each axis, or NULL */
     bool is_axis;
+    bool labels_a_field;
 
     array_read_fn read; /* NULL for an axis that has a name and a length but no coordinates */
     void *context;
+    const kiln_field_info *field; /* if its cells are in a checkpoint */
+    cli_feed *feed;               /* if its slabs are being read ahead */
 
     const array *whole; /* if this is a selection: of what, and which */
     cli_box box;
@@ -72,9 +76,6 @@ const char *array_box_text(const array *self);
 /* The array as the library sees it, with one box. */
 kiln_field array_as_field(const array *self, const int64_t *start, const int64_t *count,
                           void *cells);
-
-/* 2 for complex numbers, else 1. */
-size_t dtype_parts(kiln_dtype dtype);
 
 /* Element `index` of cells of any dtype but a record. Complex numbers give their magnitude. */
 double cell_number(const void *cells, kiln_dtype dtype, int64_t index);

@@ -1,5 +1,6 @@
 #include "cli/convert/collection.h"
 
+#include <search.h>
 #include <string.h>
 
 #include "cli/common/json.h"
@@ -8,19 +9,24 @@
 
 enum { NAMES_LISTED = 12 };
 
+static int by_name(const void *a, const void *b)
+{
+    return strcmp(((const array *)a)->name, ((const array *)b)->name);
+}
+
 void collection_add(collection *self, array *added)
 {
     added->next = NULL;
     *(self->last ? &self->last->next : &self->arrays) = added;
     self->last = added;
+    self->count++;
+    pool_index(added, &self->by_name, by_name);
 }
 
 array *collection_find(const collection *self, const char *name)
 {
-    array *found = self->arrays;
-    while (found && strcmp(found->name, name) != 0)
-        found = found->next;
-    return found;
+    array *const *found = tfind(&(array){.name = name}, &self->by_name, by_name);
+    return found ? *found : NULL;
 }
 
 int64_t collection_bytes(const collection *self)

@@ -7,6 +7,8 @@
 typedef struct collection {
     array *arrays;
     array *last;
+    size_t count;
+    void *by_name; /* a search tree */
     value *values;
 } collection;
 

@@ -2,6 +2,7 @@
 
 #include <float.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "cli/convert/pool.h"
@@ -18,27 +19,31 @@ static bool compute_coordinates(const array *self, const int64_t *start, const i
     return true;
 }
 
-static bool axis_fits(const array *candidate, const array *field, int axis)
+/* Fields share an axis if they agree on all of its key. */
+typedef struct shared_axis {
+    struct {
+        char base[16];
+        int64_t length;
+        double origin, spacing;
+    } key;
+    array *axis;
+    int number; /* in the entry whose key holds only the base: the last that was given out */
+} shared_axis;
+
+static int by_key(const void *a, const void *b)
 {
-    return candidate->is_axis && candidate->is_list == field->is_list &&
-           candidate->shape[0] == field->shape[axis] &&
-           candidate->origin[0] == field->origin[axis] &&
-           candidate->spacing[0] == array_spacing(field, axis);
+    const shared_axis *left = a, *right = b;
+    /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): any total order will do */
+    return memcmp(&left->key, &right->key, sizeof left->key);
 }
 
-/* Fields share an axis if they agree on it. Otherwise "x" is followed by "x_2". */
-static array *find_or_add_axis(collection *contents, const array *field, int axis)
+static shared_axis *find_or_add_entry(void **tree, shared_axis wanted)
 {
-    const char *base = array_kept_axis_name(field, axis);
-    const char *name = base;
-    for (int number = 2;; number++) {
-        array *taken = collection_find(contents, name);
-        if (taken && axis_fits(taken, field, axis))
-            return taken;
-        if (!taken)
-            break;
-        name = pool_printf("%s_%d", base, number);
-    }
+    return pool_index(memcpy(pool_alloc(1, sizeof wanted), &wanted, sizeof wanted), tree, by_key);
+}
+
+static array *add_axis(collection *contents, const char *name, const array *field, int axis)
+{
     array *added = array_new(name, KILN_FLOAT64, sizeof(double));
     added->is_axis = true;
     added->is_list = field->is_list;
@@ -55,6 +60,26 @@ static array *find_or_add_axis(collection *contents, const array *field, int axi
     return added;
 }
 
+/* Where fields disagree, "x" is followed by "x_2". */
+static array *find_or_add_axis(collection *contents, void **tree, const array *field, int axis)
+{
+    const char *base = array_kept_axis_name(field, axis);
+    shared_axis wanted = {0};
+    snprintf(wanted.key.base, sizeof wanted.key.base, "%s", base);
+    shared_axis *counter = find_or_add_entry(tree, wanted);
+    wanted.key.length = field->shape[axis];
+    wanted.key.origin = field->origin[axis];
+    wanted.key.spacing = array_spacing(field, axis);
+    shared_axis *entry = find_or_add_entry(tree, wanted);
+    while (!entry->axis) {
+        const char *name =
+            ++counter->number == 1 ? base : pool_printf("%s_%d", base, counter->number);
+        if (!collection_find(contents, name))
+            entry->axis = add_axis(contents, name, field, axis);
+    }
+    return entry->axis;
+}
+
 static void describe_selection(array *field)
 {
     const array *whole = field->whole;
@@ -67,6 +92,7 @@ static void describe_selection(array *field)
 
 void conventions_describe(collection *contents)
 {
+    void *axes = NULL;
     for (array *field = contents->arrays; field && !field->is_axis; field = field->next) {
         value_add_text(&field->attributes, "order", array_order_name(field));
         if (field->record_type)
@@ -75,7 +101,7 @@ void conventions_describe(collection *contents)
             describe_selection(field);
         for (int position = 0; position < field->ndim; position++) {
             int axis = array_axis(field, position);
-            field->axes[axis] = find_or_add_axis(contents, field, axis);
+            field->axes[axis] = find_or_add_axis(contents, &axes, field, axis);
         }
     }
 }
@@ -131,13 +157,11 @@ static bool measure_axis(array *axis)
     return true;
 }
 
-static bool labels_a_field(const collection *contents, const array *axis)
+static void note_labels(const array *field)
 {
-    for (const array *field = contents->arrays; field; field = field->next)
-        for (int i = 0; field != axis && i < field->ndim; i++)
-            if (field->axes[i] == axis)
-                return true;
-    return false;
+    for (int i = 0; i < field->ndim; i++)
+        if (field->axes[i] && field->axes[i] != field)
+            field->axes[i]->labels_a_field = true;
 }
 
 static void interpret_field(array *field, kiln_order order)
@@ -158,8 +182,10 @@ static void interpret_field(array *field, kiln_order order)
 
 bool conventions_interpret(collection *contents, kiln_order order)
 {
+    for (const array *each = contents->arrays; each; each = each->next)
+        note_labels(each);
     for (array *each = contents->arrays; each; each = each->next) {
-        each->is_axis = each->is_axis && !each->unusable && labels_a_field(contents, each);
+        each->is_axis = each->is_axis && !each->unusable && each->labels_a_field;
         if (each->is_axis && !measure_axis(each))
             return false;
     }

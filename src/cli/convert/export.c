@@ -1,9 +1,9 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "cli/commands.h"
 #include "cli/common/checkpoint.h"
 #include "cli/common/json.h"
-#include "cli/convert/commands.h"
 #include "cli/convert/conventions.h"
 #include "cli/convert/formats.h"
 #include "cli/convert/report.h"
@@ -51,7 +51,7 @@ static void describe(kiln_checkpoint *checkpoint, collection *contents)
 static void print_result(const request *asked, const kiln_info *info, const collection *contents)
 {
     if (!asked->json) {
-        cli_line("wrote %s from step %" PRId64, asked->target, info->step);
+        cli_line("Wrote %s from step %" PRId64, asked->target, info->step);
         collection_print(contents);
         return;
     }
@@ -76,8 +76,13 @@ static bool export_fields(const request *asked, const format *kind, kiln_checkpo
 
     output out;
     slab_expect(collection_bytes(&contents));
-    if (!output_begin(&out, asked->target, asked->force) ||
-        !output_finish(&out, kind->write(&contents, &out)))
+    if (!output_begin(&out, asked->target, asked->force))
+        return false;
+    /* The library's own writer already works beside the reading. */
+    cli_feed *feed = kind->write == plain_write ? NULL : slab_read_ahead(checkpoint, &contents);
+    bool written = kind->write(&contents, &out);
+    cli_feed_stop(feed);
+    if (!output_finish(&out, written))
         return false;
     print_result(asked, kiln_checkpoint_info(checkpoint), &contents);
     return true;
@@ -85,8 +90,6 @@ static bool export_fields(const request *asked, const format *kind, kiln_checkpo
 
 static bool export_series(const request *asked)
 {
-    if (asked->box)
-        return fail("XDMF points at whole fields, so it takes no --box");
     output out;
     int64_t steps = 0;
     if (!output_begin(&out, asked->target, asked->force) ||
@@ -95,10 +98,10 @@ static bool export_series(const request *asked)
     if (asked->json) {
         cli_json_object(NULL);
         cli_json_text("path", asked->target);
-        cli_json_integer("steps", steps);
+        cli_json_integer("step_count", steps);
         cli_json_end();
     } else {
-        cli_line("wrote %s, which describes %s", asked->target, cli_count(steps, "step").text);
+        cli_line("Wrote %s, which describes %s", asked->target, cli_count(steps, "step").text);
     }
     return true;
 }
@@ -122,6 +125,8 @@ static int run(int argc, char **argv)
     const format *kind = find_format(asked.target);
     if (!kind)
         return cli_usage_error("'%s' must end in .npy, .bin, .h5, .nc or .xdmf", asked.target);
+    if (!kind->write && asked.box)
+        return cli_usage_error("XDMF points at whole fields, so it takes no --box");
     if (!kind->write)
         return conclude(export_series(&asked));
 
@@ -133,7 +138,6 @@ static int run(int argc, char **argv)
 
 const cli_command export_command = {
     .name = "export",
-    .summary = "write fields as .npy, .bin, HDF5, netCDF or XDMF",
     .operands = "CHECKPOINT -o OUT",
     .description = "Writes a checkpoint in the format that the extension of OUT names. A store\n"
                    "means its latest checkpoint.\n"

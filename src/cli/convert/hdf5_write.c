@@ -3,7 +3,7 @@
 #include <hdf5_hl.h>
 
 #include "cli/convert/formats.h"
-#include "cli/convert/hdf5_types.h"
+#include "cli/convert/hdf5_scales.h"
 #include "cli/convert/slab.h"
 
 typedef struct writer {
@@ -49,7 +49,7 @@ static bool write_slab(void *context, const slab *part)
     if (!hdf5_transfer(self->dataset, self->type, part->array, part->box.start, part->box.count,
                        part->cells, true, self->out->path))
         return false;
-    output_hurry(self->out);
+    output_hurry(self->out, slab_bytes(part));
     return true;
 }
 
@@ -61,11 +61,6 @@ static bool label_axes(const writer *self, const array *field)
     for (int position = 0; position < field->ndim && written; position++) {
         const array *axis = field->axes[array_axis(field, position)];
         written = wrote(self, H5DSset_label(self->dataset, (unsigned)position, axis->name));
-        if (written && axis->read) {
-            hid_t scale = H5Dopen2(self->file, axis->name, H5P_DEFAULT);
-            written = wrote(self, H5DSattach_scale(self->dataset, scale, (unsigned)position));
-            H5Dclose(scale);
-        }
     }
     return written;
 }
@@ -88,10 +83,10 @@ static bool write_array(writer *self, const array *field)
     return written;
 }
 
-static bool write_arrays(writer *self, const collection *contents, bool axes)
+static bool write_arrays(writer *self, const collection *contents)
 {
     for (const array *each = contents->arrays; each; each = each->next)
-        if (each->is_axis == axes && each->read && !write_array(self, each))
+        if (each->read && !write_array(self, each))
             return false;
     return true;
 }
@@ -103,9 +98,9 @@ bool hdf5_write(const collection *contents, const output *out)
     /* Before the format of 1.8 an attribute had to be smaller than the largest value. */
     H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18);
     writer self = {.out = out, .file = H5Fcreate(out->draft, H5F_ACC_TRUNC, H5P_DEFAULT, access)};
-    bool written = wrote(&self, self.file) &&
-                   write_attributes(&self, self.file, contents->values) &&
-                   write_arrays(&self, contents, true) && write_arrays(&self, contents, false);
+    bool written =
+        wrote(&self, self.file) && write_attributes(&self, self.file, contents->values) &&
+        write_arrays(&self, contents) && hdf5_attach_scales(self.file, contents, out->path);
     H5Pclose(access);
     return wrote(&self, H5Fclose(self.file)) && written;
 }

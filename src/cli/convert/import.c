@@ -3,8 +3,8 @@
 #include <string.h>
 #include <sys/statvfs.h>
 
+#include "cli/commands.h"
 #include "cli/common/json.h"
-#include "cli/convert/commands.h"
 #include "cli/convert/conventions.h"
 #include "cli/convert/import_options.h"
 #include "cli/convert/interrupt.h"
@@ -12,7 +12,7 @@
 #include "cli/convert/slab.h"
 
 /* The checkpoint, as it is gathered from the sources. */
-typedef struct import {
+typedef struct gathering {
     import_options asked;
     collection taken;
     collection passed_over;
@@ -20,7 +20,7 @@ typedef struct import {
     double time;
     const char *step_source;
     const char *time_source;
-} import;
+} gathering;
 
 static const assignment *use(assignment *list, const char *name)
 {
@@ -34,7 +34,7 @@ static const assignment *use(assignment *list, const char *name)
     return found;
 }
 
-static const char *new_name(import *self, const char *name)
+static const char *new_name(gathering *self, const char *name)
 {
     const assignment *rename = use(self->asked.renames, name);
     return rename ? rename->text : name;
@@ -45,7 +45,7 @@ static void warn_of_omission(const char *name, const char *why)
     cli_note("warning: leaving out '%s': %s", name, why);
 }
 
-static bool take_clock(import *self, const char *path, value **values)
+static bool take_clock(gathering *self, const char *path, value **values)
 {
     int64_t step = 0;
     double time = 0;
@@ -66,15 +66,7 @@ static bool take_clock(import *self, const char *path, value **values)
     return true;
 }
 
-static bool is_utf8(const char *text)
-{
-    for (size_t length; *text; text += length)
-        if (!(length = cli_decode(text, &(uint32_t){0})))
-            return false;
-    return true;
-}
-
-static void take_values(import *self, value *each)
+static void take_values(gathering *self, value *each)
 {
     for (; each; each = each->next) {
         use(self->asked.fields, each->name);
@@ -82,7 +74,7 @@ static void take_values(import *self, value *each)
         const value *earlier = value_find(self->taken.values, each->name);
         if (each->unusable)
             warn_of_omission(each->name, each->unusable);
-        else if (each->dtype == KILN_TEXT && !is_utf8(each->data))
+        else if (each->dtype == KILN_TEXT && !cli_is_utf8(each->data))
             warn_of_omission(each->name, "its text is not UTF-8");
         else if (!earlier)
             value_add(&self->taken.values, each->name, each->dtype, each->count, each->data);
@@ -100,7 +92,7 @@ static bool place(const char *option, const per_axis *given, const array *field,
     return true;
 }
 
-static bool take_array(import *self, const char *path, array *field)
+static bool take_array(gathering *self, const char *path, array *field)
 {
     bool is_named = use(self->asked.fields, field->name);
     if (!is_named && (self->asked.fields->name || field->is_axis)) {
@@ -123,7 +115,7 @@ static bool take_array(import *self, const char *path, array *field)
            place("--spacing", &self->asked.spacing, field, field->spacing);
 }
 
-static bool take_source(import *self, const char *path)
+static bool take_source(gathering *self, const char *path)
 {
     collection contents = {0};
     if (!source_read(path, &self->asked.hints, &contents))
@@ -150,7 +142,7 @@ static const assignment *first_unused(const assignment *list)
 }
 
 /* An option that had no effect is a mistake, and the result would not be what was meant. */
-static bool check_options_used(const import *self)
+static bool check_options_used(const gathering *self)
 {
     const import_options *asked = &self->asked;
     const assignment *unused = NULL;
@@ -170,7 +162,7 @@ static bool check_options_used(const import *self)
     return self->taken.arrays || self->taken.values || fail("the sources hold nothing to import");
 }
 
-static bool bind_all(const import *self, kiln_store *store)
+static bool bind_all(const gathering *self, kiln_store *store)
 {
     for (const value *each = self->taken.values; each; each = each->next) {
         if (collection_find(&self->taken, each->name)) {
@@ -190,7 +182,7 @@ static bool bind_all(const import *self, kiln_store *store)
 }
 
 /* Called while the store is locked, so its newest checkpoint is the new one. */
-static bool print_result(const import *self)
+static bool print_result(const gathering *self)
 {
     kiln_catalog *catalog = NULL;
     if (!library_ok(kiln_catalog_read(&catalog, self->asked.store)))
@@ -204,7 +196,7 @@ static bool print_result(const import *self)
         collection_print_json(&self->taken);
         cli_json_end();
     } else {
-        cli_line("published %s at step %" PRId64 ", time %s", path, self->step,
+        cli_line("Published %s at step %" PRId64 ", time %s", path, self->step,
                  cli_exact(self->time).text);
         collection_print(&self->taken);
     }
@@ -214,7 +206,7 @@ static bool print_result(const import *self)
 
 /* A tiny HDF5 file can declare petabytes, and planning that save would exhaust the memory before
  * it found the disk full. What might fit when compressed is left to the save. */
-static bool check_room(const import *self)
+static bool check_room(const gathering *self)
 {
     enum { GENEROUS_COMPRESSION = 100 };
     struct statvfs disk;
@@ -228,7 +220,7 @@ static bool check_room(const import *self)
                 self->asked.store);
 }
 
-static bool publish(const import *self)
+static bool publish(const gathering *self)
 {
     kiln_store *store = NULL;
     slab_expect(collection_bytes(&self->taken));
@@ -242,7 +234,7 @@ static bool publish(const import *self)
 
 static int run(int argc, char **argv)
 {
-import self = {0 };
+    gathering self = {0};
     bool going = import_options_parse(&self.asked, argc, argv);
     self.step = self.asked.step < 0 ? 0 : self.asked.step;
     self.time = isnan(self.asked.time) ? 0 : self.asked.time;
@@ -253,7 +245,6 @@ import self = {0 };
 
 const cli_command import_command = {
     .name = "import",
-    .summary = "publish a checkpoint from .npy, .bin, HDF5, netCDF or OpenPFC",
     .operands = "SOURCE... -o STORE",
     .description = "Publishes one checkpoint that holds all the sources. It becomes the store's\n"
                    "latest and begins a new run. A source is one of these:\n"

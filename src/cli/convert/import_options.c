@@ -7,20 +7,21 @@
 #include "cli/convert/path.h"
 #include "cli/convert/pool.h"
 #include "cli/convert/record.h"
-#include "cli/convert/report.h"
 #include "cli/convert/slab.h"
+
+#define refuse(...) (cli_usage_error(__VA_ARGS__), false)
 
 static bool parse_shape(const char *text, array *layout)
 {
     layout->ndim = list_of_sizes(text, ",xX", layout->shape);
-    return layout->ndim || fail("--shape takes 1 to 8 sizes, such as 64,64,32, not '%s'", text);
+    return layout->ndim || refuse("--shape needs 1 to 8 sizes, such as 64,64,32, not '%s'", text);
 }
 
 static bool parse_per_axis(const char *option, const char *text, per_axis *parsed)
 {
     parsed->count = list_of_reals(text, ",", parsed->numbers);
     return parsed->count ||
-           fail("%s takes a number for each axis, such as 0.5,0.5,2, not '%s'", option, text);
+           refuse("%s needs a number for each axis, such as 0.5,0.5,2, not '%s'", option, text);
 }
 
 static bool parse_dtype(const char *text, array *layout)
@@ -32,7 +33,7 @@ static bool parse_dtype(const char *text, array *layout)
     const char *choices = kiln_dtype_name(KILN_INT8);
     for (kiln_dtype dtype = KILN_INT16; dtype < KILN_RECORD; dtype++)
         choices = pool_printf("%s, %s", choices, kiln_dtype_name(dtype));
-    return fail("--dtype takes one of %s, not '%s'", choices, text);
+    return refuse("--dtype needs one of %s, not '%s'", choices, text);
 }
 
 static bool parse_order(const char *text, array *layout)
@@ -41,14 +42,14 @@ static bool parse_order(const char *text, array *layout)
         layout->order = KILN_ORDER_C;
     else if (strcasecmp(text, "F") == 0 || strcasecmp(text, "Fortran") == 0)
         layout->order = KILN_ORDER_F;
-    return layout->order || fail("--order takes C or F, not '%s'", text);
+    return layout->order || refuse("--order needs C or F, not '%s'", text);
 }
 
 static bool parse_byte_order(const char *text, bool *big_endian)
 {
     *big_endian = strcasecmp(text, "big") == 0;
     return *big_endian || strcasecmp(text, "little") == 0 ||
-           fail("--byte-order takes little or big, not '%s'", text);
+           refuse("--byte-order needs little or big, not '%s'", text);
 }
 
 /* A dataset may be named by its path, as in "/group/u". */
@@ -71,10 +72,10 @@ static bool check_assignments(const import_options *options)
 {
     for (const assignment *each = options->renames; each->name; each++)
         if (!each->text)
-            return fail("--rename takes OLD=NEW, not '%s'", each->name);
+            return refuse("--rename needs OLD=NEW, not '%s'", each->name);
     for (assignment *each = options->picks; each->name; each++)
         if (!each->text || !cli_parse_integer(each->text, &each->index))
-            return fail("--at takes a dimension and an index, such as time=-1");
+            return refuse("--at needs a dimension and an index, such as time=-1");
     return true;
 }
 
@@ -110,7 +111,7 @@ bool import_options_parse(import_options *options, int argc, char **argv)
     options->describes_layout = shape || dtype || byte_order;
 
     array *layout = &options->hints.layout;
-    return (options->store || fail("name the store to publish in with -o")) &&
+    return (options->store || refuse("name the store to publish in with -o")) &&
            check_assignments(options) && (!shape || parse_shape(shape, layout)) &&
            (!dtype || parse_dtype(dtype, layout)) && (!order || parse_order(order, layout)) &&
            (!byte_order || parse_byte_order(byte_order, &options->hints.big_endian)) &&

@@ -1,7 +1,5 @@
 #include "cli/convert/list.h"
 
-#include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "cli/common/text.h"
@@ -32,11 +30,8 @@ int list_of_reals(const char *text, const char *separators, double *reals)
 {
     char *parts[KILN_MAX_DIMS];
     int count = split(text, separators, parts);
-    for (int i = 0; i < count; i++) {
-        char *end = NULL;
-        reals[i] = strtod(parts[i], &end);
-        if (end == parts[i] || end[strspn(end, CLI_BLANKS)] || !isfinite(reals[i]))
+    for (int i = 0; i < count; i++)
+        if (!cli_parse_real(parts[i], &reals[i]))
             return 0;
-    }
     return count;
 }

@@ -1,5 +1,5 @@
 /* kiln-convert: the commands whose libraries take too long to load for the rest of `kiln`. */
-#include "cli/convert/commands.h"
+#include "cli/commands.h"
 #include "cli/convert/interrupt.h"
 
 int main(int argc, char **argv)

@@ -100,7 +100,7 @@ static bool is_c_struct(const member *members, size_t count, size_t size)
     size_t widest = 1;
     for (const member *each = members; each < members + count; each++) {
         size_t alignment =
-            each->dtype == KILN_TEXT ? 1 : each->element_size / dtype_parts(each->dtype);
+            each->dtype == KILN_TEXT ? 1 : each->element_size / cli_parts(each->dtype);
         if (each->dtype == KILN_FLOAT16 ||
             each->offset != (end + alignment - 1) / alignment * alignment)
             return false;

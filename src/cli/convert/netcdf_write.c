@@ -1,6 +1,6 @@
 /* A netCDF-4 file: a variable for each array, a dimension with its coordinate variable for each
  * axis, and global attributes for the values. */
-#include <string.h>
+#include <stdlib.h>
 
 #include "cli/convert/formats.h"
 #include "cli/convert/netcdf_types.h"
@@ -18,32 +18,11 @@ static bool wrote(const writer *self, int result, const char *name)
     return netcdf_ok(result, "write", pool_printf("'%s' in %s", name, self->out->path));
 }
 
-/* Back to front, so that it works in place. */
-static void *widen_halves(const void *halves, void *singles, int64_t count)
+static float *widen_halves(const void *halves, float *singles, int64_t count)
 {
-    while (count-- > 0)
-        memcpy((float *)singles + count, &(float){(float)cell_number(halves, KILN_FLOAT16, count)},
-               sizeof(float));
+    for (int64_t i = 0; i < count; i++)
+        singles[i] = (float)cell_number(halves, KILN_FLOAT16, i);
     return singles;
-}
-
-static bool read_widened(const array *self, const int64_t *start, const int64_t *count, void *cells)
-{
-    const array *halves = self->context;
-    return halves->read(halves, start, count, cells) &&
-           widen_halves(cells, cells, array_count_cells(self, count));
-}
-
-static const array *as_stored(const array *field)
-{
-    if (field->dtype != KILN_FLOAT16)
-        return field;
-    array *widened = memcpy(pool_alloc(1, sizeof *widened), field, sizeof *field);
-    widened->dtype = KILN_FLOAT32;
-    widened->element_size = sizeof(float);
-    widened->read = read_widened;
-    widened->context = (void *)field;
-    return widened;
 }
 
 static int put_attribute(const writer *self, int variable, const value *each)
@@ -84,11 +63,15 @@ static bool write_slab(void *context, const slab *part)
 {
     const writer *self = context;
     netcdf_box box = netcdf_box_of(part->array, part->box.start, part->box.count);
-    if (!wrote(self, nc_put_vara(self->file, self->variable, box.start, box.count, part->cells),
-               part->array->name))
-        return false;
-    output_hurry(self->out);
-    return true;
+    float *singles = NULL;
+    if (part->array->dtype == KILN_FLOAT16)
+        singles = widen_halves(part->cells, cli_allocate((size_t)part->length, sizeof *singles),
+                               part->length);
+    int result = nc_put_vara(self->file, self->variable, box.start, box.count,
+                             singles ? singles : part->cells);
+    free(singles);
+    output_hurry(self->out, slab_bytes(part));
+    return wrote(self, result, part->array->name);
 }
 
 /* A scalar coordinate lets tools join the files of several steps along it. */
@@ -121,7 +104,7 @@ static bool write_contents(writer *self, const collection *contents)
     for (const array *each = contents->arrays; each; each = each->next)
         if (each->read &&
             !(wrote(self, nc_inq_varid(self->file, each->name, &self->variable), each->name) &&
-              slab_each(as_stored(each), write_slab, self)))
+              slab_each(each, write_slab, self)))
             return false;
     return true;
 }

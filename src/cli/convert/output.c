@@ -13,6 +13,8 @@
 #include "cli/convert/pool.h"
 #include "cli/convert/report.h"
 
+enum { HURRY_BYTES = 4 << 20 };
+
 static bool fail_to_write(const output *self)
 {
     return fail("cannot write %s: %s", self->path, strerror(errno));
@@ -78,11 +80,17 @@ bool output_begin(output *self, const char *path, bool replace)
     return true;
 }
 
-void output_hurry(const output *self)
+void output_hurry(const output *self, size_t bytes)
 {
+    static size_t waiting;
+    waiting += bytes;
+    if (waiting < HURRY_BYTES)
+        return;
+    waiting = 0;
     int descriptor = open(self->draft, O_RDONLY | O_CLOEXEC);
     if (descriptor >= 0) {
         sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+        posix_fadvise(descriptor, 0, 0, POSIX_FADV_DONTNEED);
         close(descriptor);
     }
 }

@@ -18,8 +18,9 @@ typedef struct output {
 /* Creates missing directories and an empty draft. */
 bool output_begin(output *self, const char *path, bool replace);
 
-/* Lets the device start on what is written so far, so that the final sync has little to do. */
-void output_hurry(const output *self);
+/* Says that more bytes were written. The device starts on them, so that the final sync has little
+ * to do, and what it has finished leaves the page cache, whose pages are then used again. */
+void output_hurry(const output *self, size_t bytes);
 
 /* Publishes the draft if `written`, and removes it otherwise. */
 bool output_finish(const output *self, bool written);

@@ -208,7 +208,7 @@ bool panel_draw(panel *self, const canvas *on, int left, int top)
     rectangle area = self->area;
     bool filled = raster_fill(&self->cells, slice, area.width, area.height);
     if (filled) {
-        bool is_complex = dtype_parts(slice->dtype) == 2;
+        bool is_complex = cli_parts(slice->dtype) == 2;
         const char *name = is_complex ? pool_printf("|%s|", slice->name) : slice->name;
         scale range = self->range ? *self->range : (scale){self->cells.low, self->cells.high};
         if (slice->ndim == 1) {

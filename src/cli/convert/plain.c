@@ -12,15 +12,17 @@ typedef struct plain_file {
     bool swapped; /* of the other byte order, with no header to say so */
 } plain_file;
 
-static void swap_bytes(char *bytes, size_t size, size_t word)
+CLI_VECTORIZED static void swap_bytes(char *bytes, size_t size, size_t word)
 {
-    for (char *each = bytes; each < bytes + size; each += word) {
-        for (char *low = each, *high = each + word - 1; low < high; low++, high--) {
-            char kept = *low;
-            *low = *high;
-            *high = kept;
-        }
+#define OF_BITS(bits)                                                                              \
+    for (size_t at = 0; 8 * word == (bits) && at < size; at += (bits) / 8) {                       \
+        uint##bits##_t swapped = __builtin_bswap##bits(CLI_LOAD(uint##bits##_t, bytes + at));      \
+        memcpy(bytes + at, &swapped, sizeof swapped);                                              \
     }
+    OF_BITS(16)
+    OF_BITS(32)
+    OF_BITS(64)
+#undef OF_BITS
 }
 
 static bool read_cells(const array *self, const int64_t *start, const int64_t *count, void *cells)
@@ -31,7 +33,7 @@ static bool read_cells(const array *self, const int64_t *start, const int64_t *c
         return false;
     if (file->swapped) {
         swap_bytes(cells, (size_t)array_count_cells(self, count) * self->element_size,
-                   self->element_size / dtype_parts(self->dtype));
+                   self->element_size / cli_parts(self->dtype));
     }
     return true;
 }

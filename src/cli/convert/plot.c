@@ -3,9 +3,9 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "cli/commands.h"
 #include "cli/common/checkpoint.h"
 #include "cli/common/json.h"
-#include "cli/convert/commands.h"
 #include "cli/convert/list.h"
 #include "cli/convert/panel.h"
 #include "cli/convert/report.h"
@@ -114,8 +114,8 @@ static void print_json(const figure *self, const char *path)
         cli_json_object(NULL);
         cli_json_text("field", each->slice->name);
         cli_json_text("box", array_box_text(each->slice));
-        cli_json_real("minimum", each->cells.low);
-        cli_json_real("maximum", each->cells.high);
+        cli_json_known("minimum", each->cells.low);
+        cli_json_known("maximum", each->cells.high);
         cli_json_integer("nan", each->cells.nans);
         cli_json_integer("infinite", each->cells.infinities);
         cli_json_integers(
@@ -129,21 +129,12 @@ static void print_json(const figure *self, const char *path)
 
 static void print_text(const figure *self, const char *path)
 {
-    cli_line("wrote %s from step %" PRId64, path, kiln_checkpoint_info(self->checkpoint)->step);
+    cli_line("Wrote %s from step %" PRId64, path, kiln_checkpoint_info(self->checkpoint)->step);
     for (const panel *each = self->panels; each < self->panels + self->count; each++)
         cli_line("  %s[%s]: %s; not finite: %" PRId64 " here, %" PRId64 " in the field",
                  each->slice->name, array_box_text(each->slice),
                  scale_text((scale){each->cells.low, each->cells.high}),
                  each->cells.nans + each->cells.infinities, each->field->non_finite);
-}
-
-static bool parse_range(const char *text, scale *range)
-{
-    double ends[KILN_MAX_DIMS];
-    if (list_of_reals(text, ":,", ends) != 2 || ends[0] >= ends[1])
-        return fail("--range takes LOW:HIGH, such as -1:1, not '%s'", text);
-    *range = (scale){ends[0], ends[1]};
-    return true;
 }
 
 static int run(int argc, char **argv)
@@ -167,11 +158,13 @@ static int run(int argc, char **argv)
     const char *source = cli_parse(options, argc, argv).items[0];
     if (!target || strcasecmp(path_extension(target), ".png") != 0)
         return cli_usage_error("name the picture with -o, ending in .png");
-    scale range;
+    double ends[KILN_MAX_DIMS] = {0};
+    if (range_text && (list_of_reals(range_text, ":,", ends) != 2 || ends[0] >= ends[1]))
+        return cli_usage_error("--range needs LOW:HIGH, such as -1:1, not '%s'", range_text);
+    const scale range = {ends[0], ends[1]};
     self.range = range_text ? &range : NULL;
 
-    bool going = (!range_text || parse_range(range_text, &range)) &&
-                 (self.checkpoint = cli_open(source, step)) &&
+    bool going = (self.checkpoint = cli_open(source, step)) &&
                  (fields.count > 0 || add_default_panels(&self));
     for (int i = 0; going && i < fields.count; i++)
         going = add_panel(&self, cli_find_field(self.checkpoint, fields.items[i]));
@@ -185,7 +178,6 @@ static int run(int argc, char **argv)
 
 const cli_command plot_command = {
     .name = "plot",
-    .summary = "draw a slice of each field as a PNG",
     .operands = "CHECKPOINT -o OUT.png",
     .description = "Draws slices with a colour bar, and captions that say whether the whole field\n"
                    "is finite. NaN is red and an infinity pink. A slice of one dimension is a\n"

@@ -1,5 +1,7 @@
 #include "cli/convert/pool.h"
 
+#include <search.h>
+
 #include "cli/common/command.h"
 
 typedef struct allocation {
@@ -21,6 +23,15 @@ static void *keep(void *memory)
 void *pool_alloc(size_t count, size_t size)
 {
     return keep(cli_allocate(count, size));
+}
+
+void *pool_index(void *item, void **tree, int (*compare)(const void *, const void *))
+{
+    void **node = tsearch(item, tree, compare);
+    if (!node)
+        cli_out_of_memory();
+    keep(*tree);
+    return *node;
 }
 
 char *pool_printf(const char *format, ...)

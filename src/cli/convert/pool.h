@@ -8,5 +8,7 @@
 /* Zeroed memory. */
 __attribute__((returns_nonnull)) void *pool_alloc(size_t count, size_t size);
 __attribute__((returns_nonnull, format(printf, 1, 2))) char *pool_printf(const char *format, ...);
+/* Adds an item to a tree for tfind, unless an equal one is there. Returns the one in the tree. */
+void *pool_index(void *item, void **tree, int (*compare)(const void *, const void *));
 
 #endif

@@ -1,17 +1,18 @@
 #include "cli/convert/slab.h"
 
-#include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
+#include "cli/common/buffer.h"
 #include "cli/common/progress.h"
 #include "cli/convert/interrupt.h"
+#include "cli/convert/pool.h"
 #include "cli/convert/report.h"
 
-enum { HUGE_PAGE = 2 << 20, LARGEST_MIB = 1 << 30 };
+enum { LARGEST_MIB = 1 << 30 };
 
 static int64_t slab_mib = 32;
-static size_t allocated;
+static int64_t slabs_held = 1;
+static cli_buffer buffer;
 static slab current;
 static int64_t passed_bytes, expected_bytes;
 
@@ -30,27 +31,13 @@ void slab_expect(int64_t bytes)
     expected_bytes = bytes;
 }
 
-static bool reserve(size_t bytes)
-{
-    if (bytes <= allocated)
-        return true;
-    free(current.cells);
-    bytes = (bytes + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
-    current.cells = aligned_alloc(HUGE_PAGE, bytes);
-    allocated = current.cells ? bytes : 0;
-    if (!current.cells)
-        return fail("out of memory for a slab of %zu bytes", bytes);
-    madvise(current.cells, bytes, MADV_HUGEPAGE);
-    return true;
-}
-
 /* As many as fit, less what would cut through the source's chunks. */
 static int64_t cells_per_slab(const array *source)
 {
     int64_t bytes = (slab_mib < LARGEST_MIB ? slab_mib : LARGEST_MIB) << 20;
-    int64_t room = bytes / (int64_t)source->element_size;
+    int64_t room = bytes / slabs_held / (int64_t)source->element_size;
     int64_t stride = 1;
-    for (int position = source->ndim - 1; position >= 0; position--) {
+    for (int position = source->ndim - 1; position >= 0 && stride > 0; position--) {
         int axis = array_axis(source, position);
         int64_t thickness = room / stride;
         int64_t chunk = source->chunk[axis];
@@ -62,11 +49,38 @@ static int64_t cells_per_slab(const array *source)
     return room;
 }
 
+cli_feed *slab_read_ahead(kiln_checkpoint *checkpoint, const collection *contents)
+{
+    cli_course *courses = pool_alloc(contents->count, sizeof *courses);
+    size_t count = 0;
+    slabs_held = CLI_FEED_DEPTH;
+    for (const array *each = contents->arrays; each && !each->is_axis; each = each->next) {
+        cli_box box = each->whole ? each->box : array_all(each);
+        courses[count++] = (cli_course){(each->whole ? each->whole : each)->field,
+                                        cli_slabs(&box, each->order, cells_per_slab(each))};
+    }
+    cli_feed *feed = cli_feed_start(checkpoint, courses, count);
+    for (array *each = contents->arrays; each && !each->is_axis; each = each->next)
+        each->feed = feed;
+    return feed;
+}
+
+static bool read_current(const array *source, size_t bytes)
+{
+    if (source->feed)
+        return (current.cells = cli_feed_take(source->feed)) ||
+               fail("%s", cli_feed_error(source->feed));
+    if (!cli_buffer_reserve(&buffer, bytes))
+        return fail("out of memory for %s of cells", cli_size((int64_t)bytes).text);
+    current.cells = buffer.bytes;
+    return source->read(source, current.box.start, current.box.count, current.cells);
+}
+
 /* Makes `current` the slab that holds the cell. */
 static bool load(const array *source, int64_t cell)
 {
     if (current.array != source || cell < current.first)
-        current = (slab){.cells = current.cells};
+        current = (slab){0};
     if (cell < current.first + current.length)
         return true;
     current.array = NULL;
@@ -74,15 +88,15 @@ static bool load(const array *source, int64_t cell)
         return fail("interrupted");
 
     cli_box all = array_all(source);
+    cli_tiling slabs = cli_slabs(&all, source->order, cells_per_slab(source));
     do {
-        cli_box_next_slab(&all, source->order, cells_per_slab(source), &current.box);
+        cli_next_tile(&slabs, &current.box);
         current.first += current.length;
         current.length = cli_box_cells(&current.box);
     } while (cell >= current.first + current.length);
 
     size_t bytes = (size_t)current.length * source->element_size;
-    if (!reserve(bytes) ||
-        !source->read(source, current.box.start, current.box.count, current.cells))
+    if (!read_current(source, bytes))
         return false;
     current.array = source;
     passed_bytes += (int64_t)bytes;

@@ -5,7 +5,7 @@
 #define KILN_CONVERT_SLAB_H
 
 #include "cli/common/command.h"
-#include "cli/convert/array.h"
+#include "cli/convert/collection.h"
 
 typedef struct slab {
     const array *array;
@@ -15,11 +15,20 @@ typedef struct slab {
     void *cells;
 } slab;
 
+static inline size_t slab_bytes(const slab *part)
+{
+    return (size_t)part->length * part->array->element_size;
+}
+
 /* The --slab option, which sets the size of the buffer. */
 cli_option slab_option(void);
 
 /* Shows a progress bar, which is full when this many bytes have passed. */
 void slab_expect(int64_t bytes);
+
+/* Reads the fields of a collection from their checkpoint ahead of slab_each, which must then be
+ * called once for each, in order. The caller stops the feed. */
+cli_feed *slab_read_ahead(kiln_checkpoint *checkpoint, const collection *contents);
 
 /* Visits the slabs in order, until a read or a visit fails. */
 bool slab_each(const array *source, bool (*visit)(void *context, const slab *part), void *context);

@@ -23,6 +23,7 @@ array *stored_array(kiln_checkpoint *checkpoint, const kiln_field_info *field)
     memcpy(stored->spacing, field->spacing, sizeof stored->spacing);
     stored->read = read_cells;
     stored->context = checkpoint;
+    stored->field = field;
     return stored;
 }
 

@@ -7,6 +7,8 @@
 #include "cli/convert/report.h"
 #include "cli/convert/xdmf_grid.h"
 
+enum { MOST_WARNINGS = 12 };
+
 typedef struct series {
     FILE *stream;
     const output *out;
@@ -14,6 +16,7 @@ typedef struct series {
     bool *found; /* for each wanted name */
     bool timed_by_step;
     value *omitted; /* the names that were warned of */
+    int warnings;
     int64_t steps;
 } series;
 
@@ -75,9 +78,12 @@ static bool add_step(series *self, kiln_checkpoint *checkpoint)
         const char *obstacle = xdmf_obstacle(field);
         if (!obstacle) {
             fields[count++] = field;
-        } else if (!value_find(self->omitted, field->name)) {
-            cli_note("warning: leaving out '%s' of step %" PRId64 ": %s", field->name, info->step,
-                     obstacle);
+        } else if (self->warnings <= MOST_WARNINGS && !value_find(self->omitted, field->name)) {
+            if (self->warnings++ == MOST_WARNINGS)
+                cli_note("warning: leaving out more fields");
+            else
+                cli_note("warning: leaving out '%s' of step %" PRId64 ": %s", field->name,
+                         info->step, obstacle);
             value_add_unusable(&self->omitted, field->name, obstacle);
         }
     }

@@ -25,7 +25,7 @@ typedef struct placement {
 static placement place(const kiln_field_info *field)
 {
     const array *stored = stored_array(NULL, field);
-    placement found = {{{1, 1, 1}, {0, 0, 0}, {1, 1, 1}}, (int64_t)dtype_parts(field->dtype), 1};
+    placement found = {{{1, 1, 1}, {0, 0, 0}, {1, 1, 1}}, (int64_t)cli_parts(field->dtype), 1};
     int fastest = stored->ndim - 1;
     if (stored->ndim > AXES) {
         int64_t inner = stored->shape[array_axis(stored, fastest)];
@@ -90,7 +90,7 @@ static const char *number_type(const kiln_field_info *field)
         [KILN_BOOL] = "UChar",
     };
     return pool_printf("NumberType=\"%s\" Precision=\"%zu\"", names[field->dtype],
-                       field->element_size / dtype_parts(field->dtype));
+                       field->element_size / cli_parts(field->dtype));
 }
 
 static const char *dimensions(const mesh *grid)

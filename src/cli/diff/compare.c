@@ -1,19 +1,19 @@
-#include "cli/common/box.h"
 #include "cli/common/command.h"
+#include "cli/common/feed.h"
 #include "cli/common/progress.h"
 #include "cli/describe.h"
 #include "cli/diff/diff.h"
+#include "cli/diff/tiles.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { SLAB_BYTES = 32 << 20 };
-
+/* The pairs of fields whose cells are compared, each with a course on both sides. */
 typedef struct stream {
-    diff_job *job;
-    char *slabs[SIDES];
-    size_t slab_bytes;
+    diff_pair **pairs;
+    cli_course *courses[SIDES];
+    size_t count;
+    cli_feed *feeds[SIDES];
     int64_t done_bytes;
     int64_t total_bytes;
 } stream;
@@ -49,7 +49,7 @@ static void compare_box(const diff_job *job, diff_pair *pair, const cli_box *box
     }
     pair->ndim = box->ndim;
     for (int n = 0; n < box->ndim; n++) {
-        int d = order == KILN_ORDER_F ? n : box->ndim - 1 - n;
+        int d = cli_nth_fastest(n, box->ndim, order);
         pair->cell[d] = box->start[d] + worst % box->count[d];
         worst /= box->count[d];
     }
@@ -68,81 +68,91 @@ static void compare_values(const diff_job *job, diff_pair *pair)
                     a->data, b->data);
 }
 
-static bool compare_strip(stream *state, diff_pair *pair, const cli_box *strip, int64_t slab_cells)
+/* Transposes a patch at a time, which is several times faster than a whole tile at once. */
+static void compare_across(const diff_job *job, diff_pair *pair, const cli_box *tile,
+                           const char *const *cells)
 {
-    kiln_order order = pair->field[SIDE_A]->order;
-    for (cli_box slab = {0}; cli_box_next_slab(strip, order, slab_cells, &slab);) {
+    cli_tiling patches = diff_patches(pair, tile);
+    cli_box largest = cli_box_whole(tile->ndim, patches.extents);
+    char *dense[SIDES];
+    for (int side = 0; side < SIDES; side++)
+        dense[side] = cli_allocate((size_t)cli_box_cells(&largest), pair->size[side]);
+    for (cli_box patch = {0}; cli_next_tile(&patches, &patch);) {
+        for (int side = 0; side < SIDES; side++)
+            diff_gather(pair, side, tile, cells[side], &patch, dense[side]);
+        compare_box(job, pair, &patch, patches.order, dense[SIDE_A], dense[SIDE_B]);
+    }
+    for (int side = 0; side < SIDES; side++)
+        free(dense[side]);
+}
+
+static bool compare_fields(const diff_job *job, stream *state, size_t number)
+{
+    diff_pair *pair = state->pairs[number];
+    const cli_tiling *tiling = &state->courses[SIDE_A][number].tiling;
+    for (cli_box tile = {0}; cli_next_tile(tiling, &tile);) {
+        const char *cells[SIDES];
         for (int side = 0; side < SIDES; side++) {
-            if (cli_box_read(state->job->checkpoint[side], pair->field[side], &slab, order,
-                             state->slabs[side]) < 0) {
-                cli_library_error();
+            cells[side] = cli_feed_take(state->feeds[side]);
+            if (!cells[side]) {
+                cli_error("%s", cli_feed_error(state->feeds[side]));
                 return false;
             }
         }
-        compare_box(state->job, pair, &slab, order, state->slabs[SIDE_A], state->slabs[SIDE_B]);
-        state->done_bytes += cli_box_cells(&slab) * (int64_t)pair->size[SIDE_A];
+        if (tile.ndim > 1 && pair->field[SIDE_B]->order != tiling->order)
+            compare_across(job, pair, &tile, cells);
+        else
+            compare_box(job, pair, &tile, tiling->order, cells[SIDE_A], cells[SIDE_B]);
+        state->done_bytes += cli_box_cells(&tile) * (int64_t)pair->size[SIDE_A];
         cli_progress(state->done_bytes, state->total_bytes);
     }
     return true;
 }
 
-/* When the orders differ, each of A's N slabs crosses all of B's blocks, and B would be read N
- * times. Cutting the field into sqrt(N) strips along B's slowest axis first reads each side
- * sqrt(N) times. */
-static bool compare_fields(stream *state, diff_pair *pair)
+static bool fields_compare(const diff_job *job, const diff_pair *pair)
 {
     const kiln_field_info *a = pair->field[SIDE_A];
     const kiln_field_info *b = pair->field[SIDE_B];
-    if (a->ndim != b->ndim || memcmp(a->shape, b->shape, (size_t)a->ndim * sizeof *a->shape) != 0 ||
-        !types_compare(state->job, pair)) {
-        pair->verdict = DIFF_INCOMPARABLE;
-        return true;
-    }
-    cli_box whole;
-    cli_box_parse(&whole, NULL, a);
-    size_t size = a->element_size > b->element_size ? a->element_size : b->element_size;
-    int64_t slab_cells = (int64_t)(state->slab_bytes / size);
-    int64_t strip_cells = cli_box_cells(&whole);
-    if (a->order != b->order && a->ndim > 1 && strip_cells > slab_cells)
-        strip_cells = (int64_t)sqrt((double)strip_cells * (double)slab_cells);
-
-    for (cli_box strip = {0}; cli_box_next_slab(&whole, b->order, strip_cells, &strip);)
-        if (!compare_strip(state, pair, &strip, slab_cells))
-            return false;
-    return true;
+    return a && b && a->ndim == b->ndim &&
+           memcmp(a->shape, b->shape, (size_t)a->ndim * sizeof *a->shape) == 0 &&
+           types_compare(job, pair);
 }
 
-static bool compare_pair(stream *state, diff_pair *pair)
+static void settle_or_queue(const diff_job *job, stream *state, diff_pair *pair)
 {
-    if (pair->field[SIDE_A] && pair->field[SIDE_B])
-        return compare_fields(state, pair);
-    if (pair->value[SIDE_A] && pair->value[SIDE_B])
-        compare_values(state->job, pair);
-    else if (pair->dtype[SIDE_A] && pair->dtype[SIDE_B])
+    if (fields_compare(job, pair)) {
+        cli_tiling tiling = diff_tiles_to_read(job, pair);
+        for (int side = 0; side < SIDES; side++)
+            state->courses[side][state->count] = (cli_course){pair->field[side], tiling};
+        state->pairs[state->count++] = pair;
+        state->total_bytes = add_bytes(state->total_bytes, pair->field[SIDE_A]->raw_bytes);
+    } else if (pair->value[SIDE_A] && pair->value[SIDE_B]) {
+        compare_values(job, pair);
+    } else if (pair->dtype[SIDE_A] && pair->dtype[SIDE_B]) {
         pair->verdict = DIFF_INCOMPARABLE;
-    else
+    } else {
         pair->verdict = pair->dtype[SIDE_A] ? DIFF_ONLY_A : DIFF_ONLY_B;
-    return true;
+    }
 }
 
 bool diff_compare(diff_job *job)
 {
-    stream state = {.job = job, .slab_bytes = SLAB_BYTES};
-    for (const diff_pair *pair = job->pairs; pair < job->pairs + job->pair_count; pair++) {
-        if (pair->field[SIDE_A] && pair->field[SIDE_B]) {
-            state.total_bytes = add_bytes(state.total_bytes, pair->field[SIDE_A]->raw_bytes);
-            if (pair->size[SIDE_A] > state.slab_bytes)
-                state.slab_bytes = pair->size[SIDE_A];
-        }
-    }
+    stream state = {.pairs = cli_allocate(job->pair_count, sizeof(diff_pair *))};
     for (int side = 0; side < SIDES; side++)
-        state.slabs[side] = cli_allocate(state.slab_bytes, 1);
+        state.courses[side] = cli_allocate(job->pair_count, sizeof(cli_course));
+    for (size_t i = 0; i < job->pair_count; i++)
+        settle_or_queue(job, &state, &job->pairs[i]);
+    for (int side = 0; side < SIDES; side++)
+        state.feeds[side] = cli_feed_start(job->checkpoint[side], state.courses[side], state.count);
 
     bool read = true;
-    for (size_t i = 0; read && i < job->pair_count; i++)
-        read = compare_pair(&state, &job->pairs[i]);
+    for (size_t i = 0; read && i < state.count; i++)
+        read = compare_fields(job, &state, i);
     cli_progress_clear();
-    for (int side = 0; side < SIDES; side++)
-        free(state.slabs[side]);
+    for (int side = 0; side < SIDES; side++) {
+        cli_feed_stop(state.feeds[side]);
+        free(state.courses[side]);
+    }
+    free(state.pairs);
     return read;
 }

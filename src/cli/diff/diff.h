@@ -2,6 +2,7 @@
 #ifndef KILN_CLI_DIFF_H
 #define KILN_CLI_DIFF_H
 
+#include "cli/common/box.h"
 #include "cli/diff/cells.h"
 
 enum { SIDE_A, SIDE_B, SIDES };

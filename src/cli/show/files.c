@@ -46,8 +46,8 @@ static int by_name(const void *a, const void *b)
     return strcmp(((const needed_file *)a)->name, ((const needed_file *)b)->name);
 }
 
-/* Fields share shard files. */
-static void drop_repeats(file_set *set)
+/* Fields share shard files. Returns how many are left. */
+static size_t drop_repeats(file_set *set)
 {
     qsort(set->files, set->count, sizeof *set->files, by_name);
     size_t kept = 1;
@@ -57,22 +57,24 @@ static void drop_repeats(file_set *set)
         else
             set->files[kept++] = set->files[i];
     }
-    set->count = kept;
+    return set->count = kept;
 }
 
 static int collect(file_set *set, const show_subject *subject, const char *box_text)
 {
     add_file(set, "metadata.json", size_found(set, "metadata.json"));
     add_file(set, "blocks.idx", size_found(set, "blocks.idx"));
-    for (size_t i = 0; i < subject->field_count; i++) {
+    for (size_t i = 0, distinct = 0; i < subject->field_count; i++) {
         cli_box box;
         if (!cli_box_parse(&box, box_text, subject->fields[i]))
             return CLI_ERROR;
         if (kiln_checkpoint_files(subject->checkpoint, subject->fields[i]->name, box.start,
                                   box.count, add_file, set) < 0)
             return cli_library_error();
-        drop_repeats(set);
+        if (set->count > 2 * distinct)
+            distinct = drop_repeats(set);
     }
+    drop_repeats(set);
     /* A copy that was cut short must be fetched again. */
     for (size_t i = 0; i < set->count; i++)
         set->files[i].present = size_found(set, set->files[i].name) == set->files[i].bytes;

@@ -6,14 +6,6 @@
 
 #include <math.h>
 
-static void real_or_null(const char *key, bool known, double number)
-{
-    if (known)
-        cli_json_real(key, number);
-    else
-        cli_json_text(key, NULL);
-}
-
 static void print_field(const kiln_field_info *field)
 {
     static const char *const lossy_names[] = {
@@ -32,11 +24,11 @@ static void print_field(const kiln_field_info *field)
     cli_json_text("file", field->file);
     cli_json_integer("stored_bytes", field->stored_bytes);
     cli_json_integer("raw_bytes", field->raw_bytes);
-    real_or_null("minimum", !isnan(field->minimum), field->minimum);
-    real_or_null("maximum", !isnan(field->maximum), field->maximum);
+    cli_json_known("minimum", field->minimum);
+    cli_json_known("maximum", field->maximum);
     cli_json_integer("non_finite", field->non_finite);
     cli_json_text("lossy", lossy_names[field->lossy]);
-    real_or_null("error_bound", field->lossy == KILN_LOSSY_BOUND, field->error_bound);
+    cli_json_known("error_bound", field->lossy == KILN_LOSSY_BOUND ? field->error_bound : NAN);
     cli_json_end();
 }
 
@@ -57,13 +49,14 @@ static void print_value(const kiln_value_info *value)
     cli_json_end();
 }
 
-static void print_map(const show_subject *subject, const kiln_field_info *field)
+static void print_map(const show_subject *subject, const kiln_field_info *const *fields,
+                      size_t count)
 {
+    const kiln_field_info *field = fields[0];
     cli_json_object(NULL);
     cli_json_row("fields");
-    for (size_t i = 0; i < subject->field_count; i++)
-        if (subject->fields[i]->rank_map == field->rank_map)
-            cli_json_text(NULL, subject->fields[i]->name);
+    for (size_t i = 0; i < count; i++)
+        cli_json_text(NULL, fields[i]->name);
     cli_json_end();
     cli_json_array("boxes");
     kiln_box_info box;
@@ -97,9 +90,7 @@ void show_json(const show_subject *subject)
     cli_json_end();
 
     cli_json_array("rank_maps");
-    for (size_t i = 0; i < subject->field_count; i++)
-        if (show_is_first_of_its_map(subject, i))
-            print_map(subject, subject->fields[i]);
+    show_each_map(subject, print_map);
     cli_json_end();
     cli_json_end();
 }

@@ -4,13 +4,29 @@
 #include "cli/common/checkpoint.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-bool show_is_first_of_its_map(const show_subject *subject, size_t index)
+static int by_map_and_name(const void *a, const void *b)
 {
-    for (size_t i = 0; i < index; i++)
-        if (subject->fields[i]->rank_map == subject->fields[index]->rank_map)
-            return false;
-    return true;
+    const kiln_field_info *left = *(const kiln_field_info *const *)a;
+    const kiln_field_info *right = *(const kiln_field_info *const *)b;
+    if (left->rank_map != right->rank_map)
+        return left->rank_map < right->rank_map ? -1 : 1;
+    return strcmp(left->name, right->name);
+}
+
+void show_each_map(const show_subject *subject, show_map_fn *visit)
+{
+    size_t count = subject->field_count;
+    const kiln_field_info **sorted = cli_allocate(count, sizeof *sorted);
+    memcpy(sorted, subject->fields, count * sizeof *sorted);
+    qsort(sorted, count, sizeof *sorted, by_map_and_name);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && sorted[end]->rank_map == sorted[first]->rank_map)
+            end++;
+        visit(subject, sorted + first, end - first);
+    }
+    free(sorted);
 }
 
 static bool choose_fields(show_subject *subject, cli_words names)

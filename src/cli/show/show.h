@@ -20,7 +20,9 @@ typedef enum show_files_form { FILES_TABLE, FILES_PATHS, FILES_JSON } show_files
 /* The files that `box` of the fields needs; NULL is all of each. Returns the exit status. */
 int show_files(const show_subject *subject, const char *box, show_files_form form);
 
-/* Whether no earlier field of the subject has the rank map of field `index`. */
-bool show_is_first_of_its_map(const show_subject *subject, size_t index);
+/* Calls `visit` for each rank map, with the subject's fields that have it. */
+typedef void show_map_fn(const show_subject *subject, const kiln_field_info *const *fields,
+                         size_t count);
+void show_each_map(const show_subject *subject, show_map_fn *visit);
 
 #endif

@@ -155,26 +155,24 @@ static void print_values(const show_subject *subject)
     cli_table_print(&table);
 }
 
-static void print_map_heading(const show_subject *subject, size_t map)
+static void print_map_heading(const kiln_field_info *const *fields, size_t count)
 {
-    const char *names[NAMES_SHOWN];
-    size_t count = 0;
-    for (size_t i = 0; i < subject->field_count; i++)
-        if (subject->fields[i]->rank_map == map && count++ < NAMES_SHOWN)
-            names[count - 1] = subject->fields[i]->name;
-
-    fputs("\nRank map of", stdout);
-    for (size_t i = 0; i < count && i < NAMES_SHOWN; i++) {
-        char *name = cli_safe(names[i]);
-        printf("%s %s", i ? "," : "", name);
-        free(name);
-    }
-    puts(count > NAMES_SHOWN ? cli_say(" and %zu more:", count - NAMES_SHOWN).text : ":");
+    char names[NAMES_SHOWN * (KILN_MAX_NAME + sizeof ", ")];
+    char *end = names;
+    for (size_t i = 0; i < count && i < NAMES_SHOWN; i++)
+        end = stpcpy(stpcpy(end, i ? ", " : ""), fields[i]->name);
+    putchar('\n');
+    cli_line("Rank map of %s%s:", names,
+             count > NAMES_SHOWN ? cli_say(" and %zu more", count - NAMES_SHOWN).text : "");
 }
 
-static void print_map(const show_subject *subject, const kiln_field_info *field)
+static void print_map(const show_subject *subject, const kiln_field_info *const *fields,
+                      size_t count)
 {
-    print_map_heading(subject, field->rank_map);
+    const kiln_field_info *field = fields[0];
+    if (field->box_count == 0)
+        return;
+    print_map_heading(fields, count);
     cli_table table = {.alignment = "rll"};
     cli_table_head(&table, "RANK BOX SHAPE");
     size_t shown = 0;
@@ -199,7 +197,5 @@ void show_text(const show_subject *subject)
     print_details(subject);
     if (subject->value_count)
         print_values(subject);
-    for (size_t i = 0; i < subject->field_count; i++)
-        if (subject->fields[i]->box_count && show_is_first_of_its_map(subject, i))
-            print_map(subject, subject->fields[i]);
+    show_each_map(subject, print_map);
 }
