@@ -100,26 +100,27 @@ void largest_box(const struct layout *layout, int64_t *count)
         count[axis] = (layout->count[axis] + layout->grid[axis] - 1) / layout->grid[axis];
 }
 
-static int64_t slice_planes(const struct layout *layout)
+static int64_t slice_planes(const struct layout *layout, int64_t bytes)
 {
     int64_t count[MAX_DIMS] = {0};
     largest_box(layout, count);
-    while (count[0] > 1 && product(count, layout->ndim) * layout->element > LARGEST_SLICE)
+    while (count[0] > 1 && product(count, layout->ndim) * layout->element > bytes)
         count[0] = (count[0] + 1) / 2;
     return count[0];
 }
 
-int64_t slice_count(const struct layout *layout)
+int64_t slice_count(const struct layout *layout, int64_t bytes)
 {
     int64_t count[MAX_DIMS] = {0};
     largest_box(layout, count);
-    int64_t planes = slice_planes(layout);
+    int64_t planes = slice_planes(layout, bytes);
     return planes ? (count[0] + planes - 1) / planes : 0;
 }
 
-struct box box_slice(const struct layout *layout, const struct box *box, int64_t number)
+struct box box_slice(const struct layout *layout, const struct box *box, int64_t bytes,
+                     int64_t number)
 {
-    int64_t planes = slice_planes(layout);
+    int64_t planes = slice_planes(layout, bytes);
     int64_t before = smaller(number * planes, box->count[0]);
     struct box slice = *box;
     slice.start[0] += before;

@@ -42,11 +42,11 @@ void state_check(struct state *state, double tolerance);
 /* Copies the cells between two memory layouts of the same boxes. */
 void state_copy(struct state *to, const struct state *from);
 
-/* MPI-IO and HDF5's chunks have 32-bit sizes, so peers move a box in slices along its first axis.
- * All boxes have the same number of slices. */
-enum { LARGEST_SLICE = 1 << 30 };
-int64_t slice_count(const struct layout *layout);
-struct box box_slice(const struct layout *layout, const struct box *box, int64_t number);
+/* For peers that cannot take a large box whole: its slices along the first axis, of at most
+ * `bytes`. All boxes have the same number. */
+int64_t slice_count(const struct layout *layout, int64_t bytes);
+struct box box_slice(const struct layout *layout, const struct box *box, int64_t bytes,
+                     int64_t number);
 /* The extents of the largest box. */
 void largest_box(const struct layout *layout, int64_t *count);
 

@@ -10,6 +10,9 @@
 
 #define CHECK(call) REQUIRE((call) == adios2_error_none, "%s failed", #call)
 
+/* BP5's buffer chunk. With DirectIO it fails to write a larger block of an unaligned size. */
+enum { LARGEST_BLOCK = 128 << 20 };
+
 static adios2_adios *adios;
 static adios2_io *io;
 
@@ -81,7 +84,7 @@ static void move_box(const struct transfer *transfer, adios2_engine *engine,
 static void move_field(const struct transfer *transfer, adios2_engine *engine, int64_t field)
 {
     const struct state *state = transfer->state;
-    int64_t slices = slice_count(&state->layout);
+    int64_t slices = slice_count(&state->layout, LARGEST_BLOCK);
     adios2_variable *variable = adios2_inquire_variable(io, name_of_field(field).text);
     REQUIRE(variable, "ADIOS2 lacks a variable");
     for (const struct box *box = state->boxes; box < state->boxes + state->box_count; box++) {
@@ -90,10 +93,10 @@ static void move_field(const struct transfer *transfer, adios2_engine *engine, i
             memcmp(box->alloc, box[-1].alloc, sizeof box->alloc) != 0)
             CHECK(adios2_perform_gets(engine));
         for (int64_t i = 0; i < slices; i++) {
-            struct box slice = box_slice(&state->layout, box, i);
+            struct box slice = box_slice(&state->layout, box, LARGEST_BLOCK, i);
             move_box(transfer, engine, variable, &slice, state->memory[field]);
-            if (slices > 1 && !transfer->saving) /* or it holds a second copy of everything */
-                CHECK(adios2_perform_gets(engine));
+            if (slices > 1) /* or it would hold a second copy of the box */
+                CHECK((transfer->saving ? adios2_perform_data_write : adios2_perform_gets)(engine));
         }
     }
 }

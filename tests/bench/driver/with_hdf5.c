@@ -7,7 +7,7 @@
 
 #define CHECK(call) REQUIRE((call) >= 0, "%s failed", #call)
 
-enum { ALIGN_FROM = 1 << 16, ALIGNMENT = 4096, GZIP_CHUNK = 1 << 20 };
+enum { ALIGN_FROM = 1 << 16, ALIGNMENT = 4096, GZIP_CHUNK = 1 << 20, LARGEST_CHUNK = 1 << 30 };
 
 static hid_t access_list;
 static hid_t creation_list;
@@ -61,7 +61,7 @@ static void prepare(const struct transfer *transfer)
     CHECK(creation_list = H5Pcreate(H5P_DATASET_CREATE));
     CHECK(H5Pset_fill_time(creation_list, H5D_FILL_TIME_NEVER));
     if (strcmp(transfer->task->options, "chunked") == 0)
-        set_chunk(layout, LARGEST_SLICE);
+        set_chunk(layout, LARGEST_CHUNK);
     if (strcmp(transfer->task->options, "gzip") == 0) {
         set_chunk(layout, GZIP_CHUNK);
         CHECK(H5Pset_shuffle(creation_list));
@@ -99,7 +99,7 @@ static void move(const struct transfer *transfer)
                      ? H5Fcreate(transfer->file, H5F_ACC_TRUNC, H5P_DEFAULT, access_list)
                      : H5Fopen(transfer->file, H5F_ACC_RDONLY, access_list);
     CHECK(file);
-    int64_t slices = slice_count(&state->layout);
+    int64_t slices = slice_count(&state->layout, LARGEST_CHUNK); /* MPI-IO counts in int */
     hid_t space =
         H5Screate_simple((int)state->layout.ndim, extents_of(state->layout.shape).along, NULL);
     for (int64_t field = 0; field < state->layout.fields; field++) {
@@ -110,7 +110,7 @@ static void move(const struct transfer *transfer)
         CHECK(dataset);
         for (const struct box *box = state->boxes; box < state->boxes + state->box_count; box++)
             for (int64_t i = 0; i < slices; i++) {
-                struct box slice = box_slice(&state->layout, box, i);
+                struct box slice = box_slice(&state->layout, box, LARGEST_CHUNK, i);
                 move_box(transfer, dataset, &slice, state->memory[field] + slice.offset);
             }
         CHECK(H5Dclose(dataset));
