@@ -5,16 +5,6 @@
 
 #include "base/error.h"
 
-struct box box_make(int ndim, const int64_t *start, const int64_t *count)
-{
-    struct box box = {0};
-    for (int d = 0; d < ndim; d++) {
-        box.start[d] = start[d];
-        box.count[d] = count[d];
-    }
-    return box;
-}
-
 struct box box_whole(int ndim, const int64_t *shape)
 {
     return box_make(ndim, (const int64_t[KILN_MAX_DIMS]){0}, shape);

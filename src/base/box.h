@@ -10,7 +10,6 @@ struct box {
     int64_t count[KILN_MAX_DIMS];
 };
 
-struct box box_make(int ndim, const int64_t *start, const int64_t *count);
 struct box box_whole(int ndim, const int64_t *shape);
 kiln_status box_check_bounds(int ndim, const struct box *box, const int64_t *shape);
 struct phrase box_phrase(int ndim, const struct box *box); /* "[0:4, 8:16]" */
@@ -23,6 +22,25 @@ static inline int order_axis(kiln_order order, int ndim, int level)
 
 void order_strides(kiln_order order, int ndim, const int64_t *extents, int64_t element_size,
                    int64_t *strides);
+
+static inline struct box box_make(int ndim, const int64_t *start, const int64_t *count)
+{
+    struct box box = {0};
+    for (int d = 0; d < KILN_MAX_DIMS; d++) { /* a fixed length unrolls, and calls no memcpy */
+        box.start[d] = d < ndim ? start[d] : 0;
+        box.count[d] = d < ndim ? count[d] : 0;
+    }
+    return box;
+}
+
+/* A packed box is its `ndim` starts and then its counts, for where there are many. */
+static inline void box_pack(int ndim, const struct box *box, int64_t *packed)
+{
+    for (int d = 0; d < ndim; d++) {
+        packed[d] = box->start[d];
+        packed[ndim + d] = box->count[d];
+    }
+}
 
 static inline int64_t box_end(const struct box *box, int d)
 {
@@ -38,10 +56,10 @@ static inline int64_t box_cells(int ndim, const struct box *box)
 }
 
 /* For boxes that are not empty. */
-static inline bool box_meets(int ndim, const struct box *a, const struct box *b)
+static inline bool box_meets_packed(int ndim, const struct box *box, const int64_t *packed)
 {
     for (int d = 0; d < ndim; d++)
-        if (a->start[d] >= box_end(b, d) || b->start[d] >= box_end(a, d))
+        if (packed[d] >= box_end(box, d) || box->start[d] >= packed[d] + packed[ndim + d])
             return false;
     return true;
 }

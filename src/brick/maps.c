@@ -23,7 +23,7 @@ static kiln_status adopt(const struct team *team, struct gathering *all, int ndi
 {
     TRY(ALLOCATE(*made, 1));
     struct rank_map *map = *made;
-    *map = (struct rank_map){.ndim = ndim, .count = all->total, .boxes = all->items};
+    *map = (struct rank_map){.ndim = ndim, .count = all->total, .packed = all->items};
     all->items = NULL;
     TRY(ALLOCATE(map->ranks, map->count));
     for (int rank = 0, at = 0; rank < team->size; rank++)
@@ -36,12 +36,13 @@ static kiln_status gather_map(const struct team *team, const struct transfer_fie
                               struct rank_map **map)
 {
     size_t count = field->holding.views.count;
-    struct box *boxes;
-    kiln_status status = team_agree(team, ALLOCATE(boxes, count));
+    size_t numbers = 2 * (size_t)field->info->ndim;
+    int64_t *boxes;
+    kiln_status status = team_agree(team, ALLOCATE(boxes, count * numbers));
     for (size_t i = 0; status >= 0 && i < count; i++)
-        boxes[i] = field->holding.views.items[i].box;
+        box_pack(field->info->ndim, &field->holding.views.items[i].box, boxes + i * numbers);
     struct gathering all = {0};
-    THEN(status, team_gather(team, boxes, count, sizeof *boxes, true, &all));
+    THEN(status, team_gather(team, boxes, count, numbers * sizeof *boxes, true, &all));
     THEN(status, team_agree(team, adopt(team, &all, field->info->ndim, map)));
     free(boxes);
     free(all.items);

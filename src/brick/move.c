@@ -63,11 +63,11 @@ kiln_status move_range(struct transfer *transfer, const struct range *range, cha
 
     for (uint32_t part = 0; part < range->part_count; part++) {
         uint32_t box = transfer->plan.parts.items[range->first_part + part];
+        struct box whole = rank_map_box(field->boxes, box);
         const struct view *view = uses_views ? &field->holding.views.items[box - first_box] : NULL;
         for (int i = 0; i < cut.count; i++) {
             struct fragment cells = cut.fragments[i];
-            if (!box_intersect(stream.ndim, &cut.fragments[i].box, &field->boxes->boxes[box],
-                               &cells.box))
+            if (!box_intersect(stream.ndim, &cut.fragments[i].box, &whole, &cells.box))
                 continue;
             struct strided message = dense(&stream, &cells.box, cells.width, wire);
             struct strided stored = span ? in_span(&stream, range, &cells, span) : message;

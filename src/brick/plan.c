@@ -1,6 +1,6 @@
 #include "brick/plan.h"
 
-#include "brick/ownership.h"
+#include "brick/survey.h"
 
 #define CELL_ALIGNMENT 16
 
@@ -13,36 +13,38 @@ struct touch {
 struct planner {
     struct plan *plan;
     const struct plan_request *request;
+    struct survey survey;
     const struct transfer_field *field;
-    size_t first_box, box_end; /* this rank's */
-    struct range piece;        /* only `field` and `piece` are set */
-    int64_t first_block;       /* of the piece */
+    struct range piece;  /* only `field` and `piece` are set */
+    int64_t first_block; /* of the piece */
     struct stream stream;
-    struct ownership ownership;
-    const struct transfer_field *surveyed; /* the whole array that `ownership` describes */
-    index_vector found, pieces;
+    int64_t from, to; /* this rank's run */
+    struct run run;   /* the last that was looked up */
     VECTOR(struct touch) touches;
 };
 
 struct stream plan_stream(const struct transfer_field *field, uint32_t piece)
 {
-    struct box whole = box_whole(field->info->ndim, field->info->shape);
-    return stream_of(field->info, field->pieces ? &field->pieces->boxes[piece] : &whole);
+    struct box box = field->pieces ? rank_map_box(field->pieces, piece)
+                                   : box_whole(field->info->ndim, field->info->shape);
+    return stream_of(field->info, &box);
 }
 
 static bool clip(const struct planner *planner, uint32_t box, struct box *clipped)
 {
-    return box_intersect(planner->stream.ndim, &planner->field->boxes->boxes[box],
-                         &planner->stream.piece, clipped);
+    struct box whole = rank_map_box(planner->field->boxes, box);
+    return box_intersect(planner->stream.ndim, &whole, &planner->stream.piece, clipped);
 }
 
 static kiln_status find_touches(struct planner *planner, uint32_t box, int64_t from, int64_t to)
 {
     struct box clipped;
-    if (!clip(planner, box, &clipped))
+    if (from == to || !clip(planner, box, &clipped))
         return KILN_OK;
     while ((from = stream_next(&planner->stream, &clipped, from)) < to) {
-        struct touch touch = {ownership_slice_at(&planner->ownership, from), box};
+        if (from < planner->run.start || from >= planner->run.end)
+            planner->run = ownership_run_at(planner->survey.ownership, from);
+        struct touch touch = {run_slice_at(&planner->run, from), box};
         TRY(PUSH(planner->touches, touch));
         from = touch.slice.offset + touch.slice.bytes;
     }
@@ -78,8 +80,8 @@ static kiln_status add_to_message(struct planner *planner, message_vector *messa
         .peer = peer,
         .span = (uint32_t)plan->spans.count,
     };
-    int64_t bytes =
-        cut_bytes_in(cut, planner->stream.ndim, &planner->field->boxes->boxes[touch->box]);
+    struct box box = rank_map_box(planner->field->boxes, touch->box);
+    int64_t bytes = cut_bytes_in(cut, planner->stream.ndim, &box);
     struct message *last = messages->count ? &messages->items[messages->count - 1] : NULL;
     if (!last || last->peer != peer || last->range.field != message.range.field ||
         last->range.piece != message.range.piece || last->range.offset != message.range.offset ||
@@ -147,13 +149,17 @@ static kiln_status add_span(struct planner *planner, struct span span, uint64_t 
 static kiln_status plan_span(struct planner *planner, const struct touch *touches, size_t count)
 {
     struct cut cut;
-    stream_cut(&planner->stream, touches->slice.offset, touches->slice.bytes, &cut);
+    cut.count = 0;
     struct span span = {.range = range_of(planner, &touches->slice), .stats = NO_STATS};
-    uint64_t wanted = 0;
+    int64_t blocks = divide_up(touches->slice.bytes, planner->request->block_size);
+    uint64_t wanted = 0, all = UINT64_MAX >> (MAX_SPAN_BLOCKS - blocks);
     for (const struct touch *touch = touches; touch < touches + count; touch++) {
         int holder = planner->field->boxes->ranks[touch->box];
-        wanted |= wanted_blocks(planner, touch);
+        if (wanted != all)
+            wanted |= wanted_blocks(planner, touch);
         if (holder != planner->request->rank) {
+            if (cut.count == 0)
+                stream_cut(&planner->stream, touch->slice.offset, touch->slice.bytes, &cut);
             TRY(add_to_message(planner, &planner->plan->as_owner, holder, touch, &cut));
             continue;
         }
@@ -164,21 +170,28 @@ static kiln_status plan_span(struct planner *planner, const struct touch *touche
     return add_span(planner, span, wanted);
 }
 
-static kiln_status plan_as_owner(struct planner *planner)
+/* A whole array meets every box, so only those that meet the run are taken. */
+static kiln_status find_boxes(struct planner *planner, int64_t from, int64_t to)
 {
-    const struct ownership *ownership = &planner->ownership;
-    if (ownership->mine == ownership->owners.count)
-        return KILN_OK;
-    int64_t from = ownership_run_start(ownership, ownership->mine);
-    int64_t to = ownership_run_start(ownership, ownership->mine + 1);
     struct cut run;
     stream_cut(&planner->stream, from, to - from, &run);
-    planner->found.count = planner->touches.count = 0;
+    planner->survey.boxes.count = 0;
     for (int i = 0; i < run.count; i++)
-        TRY(rank_map_search(planner->field->boxes, &run.fragments[i].box, &planner->found));
-    indices_settle(&planner->found);
-    for (size_t i = 0; i < planner->found.count; i++)
-        TRY(find_touches(planner, planner->found.items[i], from, to));
+        TRY(rank_map_search(planner->field->boxes, &run.fragments[i].box, &planner->survey.boxes));
+    indices_settle(&planner->survey.boxes);
+    return KILN_OK;
+}
+
+static kiln_status plan_as_owner(struct planner *planner)
+{
+    int64_t from = planner->from, to = planner->to;
+    if (from == to)
+        return KILN_OK;
+    if (!planner->field->pieces)
+        TRY(find_boxes(planner, from, to));
+    planner->touches.count = 0;
+    for (size_t i = 0; i < planner->survey.boxes.count; i++)
+        TRY(find_touches(planner, planner->survey.boxes.items[i], from, to));
     SORT(planner->touches, compare_touches);
 
     const struct touch *touches = planner->touches.items;
@@ -191,24 +204,21 @@ static kiln_status plan_as_owner(struct planner *planner)
     return KILN_OK;
 }
 
-/* `found` has the boxes that meet the piece, or is ignored where that is all of them. */
 static kiln_status plan_as_holder(struct planner *planner)
 {
     planner->touches.count = 0;
-    size_t count =
-        planner->field->pieces ? planner->found.count : planner->box_end - planner->first_box;
-    for (size_t i = 0; i < count; i++) {
-        size_t box = planner->field->pieces ? planner->found.items[i] : planner->first_box + i;
-        if (box >= planner->first_box && box < planner->box_end)
-            TRY(find_touches(planner, (uint32_t)box, 0, planner->stream.bytes));
+    for (size_t i = 0; i < planner->survey.boxes.count; i++) {
+        uint32_t box = planner->survey.boxes.items[i];
+        if (planner->field->boxes->ranks[box] != planner->request->rank)
+            continue;
+        TRY(find_touches(planner, box, 0, planner->from));
+        TRY(find_touches(planner, box, planner->to, planner->stream.bytes));
     }
     SORT(planner->touches, compare_touches);
 
-    struct cut cut = {0};
+    struct cut cut;
     for (size_t i = 0; i < planner->touches.count; i++) {
         const struct touch *touch = &planner->touches.items[i];
-        if (touch->slice.rank == planner->request->rank)
-            continue;
         if (i == 0 || touch[-1].slice.offset != touch->slice.offset)
             stream_cut(&planner->stream, touch->slice.offset, touch->slice.bytes, &cut);
         TRY(add_to_message(planner, &planner->plan->as_holder, touch->slice.rank, touch, &cut));
@@ -216,68 +226,43 @@ static kiln_status plan_as_holder(struct planner *planner)
     return KILN_OK;
 }
 
-static bool same_array(const struct transfer_field *a, const struct transfer_field *b)
-{
-    return a->boxes == b->boxes && a->info->order == b->info->order &&
-           memcmp(a->info->shape, b->info->shape, sizeof a->info->shape) == 0;
-}
-
-static kiln_status plan_piece(struct planner *planner, uint32_t piece, uint32_t turn)
+static kiln_status plan_piece(struct planner *planner, struct wanted_piece piece)
 {
     const struct plan_request *request = planner->request;
     const struct transfer_field *field = planner->field;
-    planner->piece.piece = piece;
-    planner->stream = plan_stream(field, piece);
-    if (field->pieces || !planner->surveyed || !same_array(planner->surveyed, field)) {
-        planner->found.count = 0;
-        TRY(rank_map_search(field->boxes, &planner->stream.piece, &planner->found));
-        TRY(ownership_survey(&planner->ownership, &planner->stream, field->boxes, &planner->found,
-                             field->pieces ? NULL : request->proxies, request->rank));
-        planner->surveyed = field->pieces ? NULL : field;
-    }
+    planner->piece.piece = piece.number;
+    planner->first_block = field->first_block + piece.blocks_before;
+    planner->stream = plan_stream(field, piece.number);
+    TRY(survey_owners(&planner->survey, field, piece.number, &planner->stream));
+    struct ownership *ownership = planner->survey.ownership;
     int64_t unit = MAX(request->block_size, field->pieces ? 0 : request->stripe);
-    ownership_scale(&planner->ownership, &planner->stream, unit, request->span_bytes, turn);
+    ownership_scale(ownership, &planner->stream, unit, request->span_bytes,
+                    planner->piece.field + piece.number);
+    planner->run = (struct run){0};
+    planner->from = ownership_run_start(ownership, ownership->mine);
+    planner->to = ownership_run_start(ownership, ownership->mine + 1);
     TRY(plan_as_holder(planner));
     return plan_as_owner(planner);
 }
 
-static kiln_status plan_field(struct planner *planner)
+static kiln_status plan_field(struct planner *planner, uint32_t number)
 {
-    const struct transfer_field *field = planner->field;
-    uint32_t number = planner->piece.field;
-    planner->first_box = rank_map_first_of(field->boxes, planner->request->rank);
-    planner->box_end = rank_map_first_of(field->boxes, planner->request->rank + 1);
-    planner->first_block = field->first_block;
-    if (!field->pieces)
-        return field->boxes->count > 0 ? plan_piece(planner, 0, number) : KILN_OK;
-
-    planner->pieces.count = 0;
-    for (size_t box = planner->first_box; box < planner->box_end; box++)
-        TRY(rank_map_search(field->pieces, &field->boxes->boxes[box], &planner->pieces));
-    indices_settle(&planner->pieces);
-    for (uint32_t i = 0, piece = 0; i < planner->pieces.count; i++) {
-        for (; piece < planner->pieces.items[i]; piece++)
-            planner->first_block +=
-                divide_up(piece_bytes(field->info, &field->pieces->boxes[piece]),
-                          planner->request->block_size);
-        TRY(plan_piece(planner, piece, number + piece));
-    }
+    planner->field = &planner->request->fields[number];
+    planner->piece.field = number;
+    TRY(survey_pieces(&planner->survey, planner->field));
+    for (size_t i = 0; i < planner->survey.pieces.count; i++)
+        TRY(plan_piece(planner, planner->survey.pieces.items[i]));
     return KILN_OK;
 }
 
 kiln_status plan_build(struct plan *plan, const struct plan_request *request)
 {
     *plan = (struct plan){0};
-    struct planner planner = {.plan = plan, .request = request};
+    struct planner planner = {.plan = plan, .request = request, .survey.request = request};
     kiln_status status = KILN_OK;
-    for (size_t i = 0; status >= 0 && i < request->field_count; i++) {
-        planner.field = &request->fields[i];
-        planner.piece.field = (uint32_t)i;
-        status = plan_field(&planner);
-    }
-    free(planner.ownership.owners.items);
-    free(planner.found.items);
-    free(planner.pieces.items);
+    for (uint32_t i = 0; status >= 0 && i < request->field_count; i++)
+        status = plan_field(&planner, i);
+    survey_free(&planner.survey);
     free(planner.touches.items);
     return status;
 }

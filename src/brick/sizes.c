@@ -27,8 +27,8 @@ static bool stays_local(const struct transfer_field *field)
         field->boxes->ranks[0] == field->boxes->ranks[field->boxes->count - 1])
         return true;
     struct stream stream = plan_stream(field, 0);
-    struct box common;
-    return box_intersect(stream.ndim, &field->boxes->boxes[0], &stream.piece, &common) &&
+    struct box first = rank_map_box(field->boxes, 0), common;
+    return box_intersect(stream.ndim, &first, &stream.piece, &common) &&
            stream_end_of(&stream, &common) - stream_offset(&stream, common.start) ==
                piece_bytes(field->info, &common);
 }

@@ -9,11 +9,10 @@
 
 static char *print_box(char *out, const struct rank_map *map, size_t number)
 {
-    const struct box *box = &map->boxes[number];
     out = decimal_integer(number > 0 ? stpcpy(out, ", ") : out, map->ranks[number]);
     for (int k = 0; k < 2 * map->ndim; k++) {
         *out++ = ' ';
-        out = decimal_integer(out, k < map->ndim ? box->start[k] : box->count[k - map->ndim]);
+        out = decimal_integer(out, rank_map_packed(map, number)[k]);
     }
     return out;
 }
@@ -55,12 +54,9 @@ static kiln_status scan_box(const char **at, int64_t ranks, struct rank_map *map
         return FAIL(KILN_ERR_DAMAGED, "its rank must be an integer from %" PRId64 " to %" PRId64,
                     least, ranks - 1);
     map->ranks[number] = (int)rank;
-    struct box *box = &map->boxes[number];
     bool fits = true;
-    for (int d = 0; d < map->ndim; d++)
-        fits = fits && scan_number(at, 0, MAX_EXACT, &box->start[d]);
-    for (int d = 0; d < map->ndim; d++)
-        fits = fits && scan_number(at, 1, MAX_EXACT, &box->count[d]);
+    for (int k = 0; fits && k < 2 * map->ndim; k++)
+        fits = scan_number(at, k >= map->ndim, MAX_EXACT, &rank_map_packed(map, number)[k]);
     if (!fits || *(*at)++ != (number + 1 < map->count ? ',' : '\0'))
         return FAIL(KILN_ERR_DAMAGED,
                     "it must have a rank, %d starts from 0 and %d counts from 1, up to %" PRId64,
@@ -83,5 +79,5 @@ kiln_status box_list_decode(const cJSON *object, int64_t ranks, struct rank_map 
     TRY(rank_map_create(map, ndim, count));
     for (size_t i = 0; i < count; i++)
         TRY(ERROR_IN(scan_box(&text, ranks, *map, i), "box %zu", i));
-    return rank_map_index(*map);
+    return KILN_OK;
 }

@@ -8,7 +8,8 @@
 
 void box_list_encode(struct draft *draft, cJSON *object, const struct rank_map *map);
 
-/* For a job of so many `ranks`. Call rank_map_free whatever the outcome. */
+/* For a job of so many `ranks`, and with no search tree. Call rank_map_free whatever the outcome.
+ */
 kiln_status box_list_decode(const cJSON *object, int64_t ranks, struct rank_map **map);
 
 #endif

@@ -40,6 +40,6 @@ int64_t index_block_count(const kiln_field_info *field, const struct rank_map *p
         return divide_up(field->raw_bytes, block_size);
     int64_t blocks = 0;
     for (size_t i = 0; i < pieces->count; i++)
-        blocks += divide_up(piece_bytes(field, &pieces->boxes[i]), block_size);
+        blocks += piece_blocks(field, pieces, i, block_size);
     return blocks;
 }

@@ -32,4 +32,12 @@ static inline int64_t piece_bytes(const kiln_field_info *field, const struct box
     return box_cells(field->ndim, piece) * (int64_t)field->element_size;
 }
 
+/* `block_size` is a power of two, and a division would be most of the cost. */
+static inline int64_t piece_blocks(const kiln_field_info *field, const struct rank_map *pieces,
+                                   size_t piece, int64_t block_size)
+{
+    int64_t bytes = rank_map_cells(pieces, piece) * (int64_t)field->element_size;
+    return (bytes + block_size - 1) >> __builtin_ctzll((uint64_t)block_size);
+}
+
 #endif

@@ -22,7 +22,7 @@ struct metadata {
     uint64_t index_hash;
     kiln_field_info *fields; /* info.field_count of them, sorted by name */
     kiln_value_info *values; /* likewise */
-    struct rank_map **maps;
+    struct rank_map **maps;  /* decoded with search trees only where they are pieces */
     size_t map_count;
     struct file_spec *files;
     size_t file_count;

@@ -176,8 +176,10 @@ static kiln_status check_map(const struct metadata *metadata, const kiln_field_i
     const int64_t **known = &tiled[field->rank_map];
     if (*known && memcmp(*known, field->shape, sizeof field->shape) == 0)
         return KILN_OK;
-    for (size_t i = 0; i < map->count; i++)
-        TRY(box_check_bounds(map->ndim, &map->boxes[i], field->shape));
+    for (size_t i = 0; i < map->count; i++) {
+        struct box box = rank_map_box(map, i);
+        TRY(box_check_bounds(map->ndim, &box, field->shape));
+    }
     *known = field->shape;
     return rank_map_check_tiling(map, field->shape);
 }
@@ -300,6 +302,8 @@ static kiln_status decode_contents(const cJSON *root, struct metadata *metadata)
     TRY(ALLOCATE(tiled, metadata->map_count));
     status = decode_fields(fields, metadata, tiled);
     free(tiled);
+    for (size_t i = 0; metadata->info.layout == KILN_LAYOUT_SHARDED && i < metadata->map_count; i++)
+        THEN(status, rank_map_index(metadata->maps[i]));
     THEN(status, decode_files(files, metadata));
     THEN(status, decode_values(values, metadata));
     return status;

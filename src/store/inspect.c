@@ -54,9 +54,10 @@ bool kiln_checkpoint_box(const kiln_checkpoint *checkpoint, const char *field, s
     if (!stored || !box || index >= stored->box_count)
         return false;
     const struct rank_map *map = checkpoint->metadata.maps[stored->rank_map];
+    struct box found = rank_map_box(map, index);
     *box = (kiln_box_info){.rank = map->ranks[index]};
-    memcpy(box->start, map->boxes[index].start, sizeof box->start);
-    memcpy(box->count, map->boxes[index].count, sizeof box->count);
+    memcpy(box->start, found.start, sizeof box->start);
+    memcpy(box->count, found.count, sizeof box->count);
     return true;
 }
 

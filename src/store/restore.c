@@ -26,8 +26,8 @@ static kiln_status share_as_written(const struct restoring *restoring,
     const struct rank_map *map = metadata->maps[stored->rank_map];
     size_t mine = rank_map_first_of(map, team->rank);
     if (mine < rank_map_first_of(map, team->rank + 1)) {
-        records->start = map->boxes[mine].start[0];
-        records->count = map->boxes[mine].count[0];
+        records->start = rank_map_box(map, mine).start[0];
+        records->count = rank_map_box(map, mine).count[0];
     }
     return KILN_OK;
 }

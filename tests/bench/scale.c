@@ -1,26 +1,42 @@
-/* Runs the real tiling check, planner and metadata code in one process, for a simulated job.
+/* Runs the real tiling check, planner, metadata and index code in one process, for a simulated job.
  *
- *     scale RANKS DIMENSIONS_SPLIT
+ *     scale DIRECTORY RANKS GRID [staggered]
  *
- * Each rank holds 1 GB of four float64 fields. Prints one JSON object. */
+ * GRID is as for kiln_split: 0x1x1 makes slabs, and 0x0x0 cubes. Each rank holds 1 GB of four
+ * float64 fields; staggered ones have a decomposition each. Prints one JSON object. */
+#include <fcntl.h>
+#include <malloc.h>
 #include <math.h>
 #include <stdio.h>
 
-#include "brick/ownership.h"
-#include "brick/plan.h"
+#include "../unit/sending.h"
+#include "brick/pipeline.h"
 #include "driver/system.h"
 #include "format/metadata.h"
+#include "io/fs.h"
 
 #define FIELDS 4
 #define BYTES_PER_RANK 1e9
+#define RANKS_PER_SHARD 32
 #define SAMPLED_RANKS 5
-#define SAMPLED_ROUNDS 8
+#define SAMPLED_MESSAGES 5000000
 
 struct job {
-    int ranks;
+    const char *directory;
+    int grid[3];
+    size_t map_count;
+    struct team team;
+    struct options options;
     kiln_field_info infos[FIELDS];
-    struct rank_map *map;
-    int64_t block_size;
+    struct rank_map *maps[FIELDS];
+    struct transfer_field fields[FIELDS];
+};
+
+/* The worst of both layouts and of the sampled ranks. */
+struct costs {
+    double plan, metadata, restore; /* seconds */
+    int64_t memory, metadata_bytes;
+    double index_held, index_read; /* shares of all of it */
 };
 
 static void require(kiln_status status)
@@ -29,182 +45,265 @@ static void require(kiln_status status)
         exit(2);
 }
 
-/* A cube, stretched along the first axis if it has fewer planes than there are slabs. */
-static void describe(struct job *job, int split)
+/* A cube, stretched along an axis that has fewer planes than ranks. */
+static void describe(struct job *job)
 {
     static const char *const names[FIELDS] = {"p", "u", "v", "w"};
-    double cells = BYTES_PER_RANK * job->ranks / FIELDS / sizeof(double);
-    int64_t depth = MAX((int64_t)cbrt(cells), split == 1 ? job->ranks : 1);
+    double cells = BYTES_PER_RANK * job->team.size / FIELDS / sizeof(double);
+    int axis = job->grid[0] != 1 ? 0 : job->grid[1] != 1 ? 1 : 2;
+    bool is_one_axis = job->grid[(axis + 1) % 3] == 1 && job->grid[(axis + 2) % 3] == 1;
+    int64_t depth = MAX((int64_t)cbrt(cells), is_one_axis ? job->team.size : 1);
     int64_t side = (int64_t)ceil(sqrt(cells / (double)depth));
-    for (int i = 0; i < FIELDS; i++) {
+    for (size_t i = 0; i < FIELDS; i++) {
         kiln_field field = {.name = names[i],
                             .dtype = KILN_FLOAT64,
                             .order = KILN_ORDER_C,
                             .ndim = 3,
-                            .shape = {depth, side, side}};
+                            .shape = {side, side, side}};
+        field.shape[axis] = depth;
+        if (i > 0 && job->map_count > 1)
+            field.shape[i - 1]++;
         require(field_describe(&field, &job->infos[i]));
-    }
-    job->block_size = transfer_block_size(FIELDS * job->infos->raw_bytes);
-}
-
-static void decompose(struct job *job, int split, struct rank_map **map)
-{
-    int grid[3];
-    for (int d = 0; d < 3; d++)
-        grid[d] = d >= split;
-    require(rank_map_create(map, 3, (size_t)job->ranks));
-    for (int rank = 0; rank < job->ranks; rank++) {
-        struct box *box = &(*map)->boxes[rank];
-        require(kiln_split(3, job->infos->shape, job->ranks, rank, grid, box->start, box->count));
-        (*map)->ranks[rank] = rank;
+        job->infos[i].rank_map = i % job->map_count;
     }
 }
 
-/* The slowest of some ranks. `*blocks` is the most index entries that one of them holds. */
-static double time_plans(const struct job *job, const struct rank_map *pieces, size_t *blocks)
+/* What the allgather gives every rank. */
+static void gather(struct job *job, const int *wanted_grid)
 {
-    struct transfer_field fields[FIELDS];
-    for (int i = 0; i < FIELDS; i++)
-        fields[i] =
-            (struct transfer_field){.info = &job->infos[i], .boxes = job->map, .pieces = pieces};
-    double slowest = 0;
-    for (int sample = 0; sample < SAMPLED_RANKS; sample++) {
-        struct plan plan;
-        double began = steady_seconds();
-        require(plan_build(&plan, &(struct plan_request){
-                                      .fields = fields,
-                                      .field_count = FIELDS,
-                                      .rank = (job->ranks - 1) / (SAMPLED_RANKS - 1) * sample,
-                                      .block_size = job->block_size,
-                                      .span_bytes = job->block_size,
-                                      .stripe = MIB,
-                                  }));
-        slowest = MAX(slowest, steady_seconds() - began);
-        *blocks = MAX(*blocks, plan.blocks.count);
-        plan_free(&plan);
-    }
-    return slowest;
-}
-
-/* Adds to `sent` what each rank gives to the owners in one round. */
-static void tally_round(const struct job *job, const struct stream *stream,
-                        const struct ownership *ownership, int sample, int64_t *sent)
-{
-    int64_t span = ownership->span_bytes;
-    int64_t round = job->infos->raw_bytes / job->ranks / span * sample / SAMPLED_ROUNDS;
-    index_vector found = {0};
-    for (size_t owner = 0; owner < ownership->owners.count; owner++) {
-        int64_t start = ownership_run_start(ownership, owner);
-        int64_t slices = divide_up(ownership_run_start(ownership, owner + 1) - start, span);
-        if (round >= slices)
-            continue;
-        int64_t number = (round + slices - ownership_slice_at(ownership, start).round) % slices;
-        struct slice slice = ownership_slice_at(ownership, start + number * span);
-        struct cut cut;
-        stream_cut(stream, slice.offset, slice.bytes, &cut);
-        found.count = 0;
-        for (int i = 0; i < cut.count; i++)
-            require(rank_map_search(job->map, &cut.fragments[i].box, &found));
-        indices_settle(&found);
-        for (size_t i = 0; i < found.count; i++)
-            sent[found.items[i]] += cut_bytes_in(&cut, 3, &job->map->boxes[found.items[i]]);
-    }
-    free(found.items);
-}
-
-/* The most that any rank gives in a round, over the mean. */
-static double worst_imbalance(const struct job *job)
-{
-    struct box whole = box_whole(3, job->infos->shape);
-    struct stream stream = stream_of(job->infos, &whole);
-    struct ownership ownership = {0};
-    index_vector all = {0};
-    require(rank_map_search(job->map, &whole, &all));
-    require(ownership_survey(&ownership, &stream, job->map, &all, NULL, 0));
-    ownership_scale(&ownership, &stream, MAX(job->block_size, MIB), job->block_size, 0);
-
-    double worst = 0;
-    for (int sample = 0; sample < SAMPLED_ROUNDS; sample++) {
-        int64_t *sent, most = 0, total = 0;
-        require(ALLOCATE(sent, job->ranks));
-        tally_round(job, &stream, &ownership, sample, sent);
-        for (int rank = 0; rank < job->ranks; rank++) {
-            most = MAX(most, sent[rank]);
-            total += sent[rank];
+    for (size_t i = 0; i < job->map_count; i++) {
+        int grid[3] = {wanted_grid[0], wanted_grid[1], wanted_grid[2]};
+        require(rank_map_create(&job->maps[i], 3, (size_t)job->team.size));
+        for (int rank = 0; rank < job->team.size; rank++) {
+            struct box box = {0};
+            require(kiln_split(3, job->infos[i].shape, job->team.size, rank, grid, box.start,
+                               box.count));
+            rank_map_put(job->maps[i], (size_t)rank, rank, &box);
         }
-        worst = MAX(worst, (double)most * job->ranks / (double)total);
-        free(sent);
     }
-    free(all.items);
-    free(ownership.owners.items);
-    return worst;
 }
 
-static double time_metadata(struct job *job, size_t *size)
+static void index_maps(struct job *job)
 {
-    char names[FIELDS][DATA_FILE_NAME_SIZE], *text;
-    struct file_spec files[FIELDS];
-    struct metadata read_back, metadata = {
-                                   .info = {.ranks = job->ranks, .field_count = FIELDS},
-                                   .block_size = job->block_size,
-                                   .fields = job->infos,
-                                   .maps = &job->map,
-                                   .map_count = 1,
-                                   .files = files,
-                                   .file_count = FIELDS,
-                               };
+    for (size_t i = 0; i < job->map_count; i++)
+        require(rank_map_index(job->maps[i]));
+}
+
+static void free_maps(struct job *job)
+{
+    for (size_t i = 0; i < job->map_count; i++)
+        rank_map_free(job->maps[i]);
+}
+
+static struct transfer_request request_for(struct job *job, const struct metadata *metadata)
+{
+    int64_t blocks = 0;
+    for (size_t i = 0; i < FIELDS; i++) {
+        job->fields[i] = (struct transfer_field){.info = &metadata->fields[i],
+                                                 .boxes = job->maps[i % job->map_count],
+                                                 .pieces = metadata_pieces(metadata, i),
+                                                 .file = i,
+                                                 .first_block = blocks};
+        blocks += index_block_count(&job->infos[i], job->fields[i].pieces, metadata->block_size);
+    }
+    return (struct transfer_request){.team = &job->team,
+                                     .options = &job->options,
+                                     .fields = job->fields,
+                                     .field_count = FIELDS,
+                                     .block_size = metadata->block_size,
+                                     .directory = job->directory,
+                                     .files = metadata->files,
+                                     .file_count = metadata->file_count,
+                                     .index = &metadata->index};
+}
+
+static void plan(struct transfer *transfer, const struct transfer_request *request, int sample)
+{
+    *transfer = (struct transfer){.request = *request};
+    request->team->rank = (request->team->size - 1) / (SAMPLED_RANKS - 1) * sample;
+    require(plan_build(&transfer->plan, &(struct plan_request){
+                                            .fields = request->fields,
+                                            .field_count = FIELDS,
+                                            .rank = request->team->rank,
+                                            .block_size = request->block_size,
+                                            .span_bytes = choose_sizes(request).span,
+                                            .stripe = request->options->stripe,
+                                        }));
+}
+
+static int create(const struct job *job, const char *name)
+{
+    char path[PATH_MAX];
+    int fd = -1;
+    require(fs_path(path, "%s/%s", job->directory, name));
+    require(fs_open(&fd, path, O_WRONLY | O_CREAT | O_TRUNC, 0));
+    return fd;
+}
+
+/* Every file can hold any block, as none is ever opened. */
+static void list_files(struct metadata *metadata)
+{
+    bool is_global = metadata->info.layout == KILN_LAYOUT_GLOBAL;
+    metadata->file_count =
+        is_global ? FIELDS : FIELDS + (size_t)metadata->info.ranks / RANKS_PER_SHARD;
+    require(ALLOCATE(metadata->files, metadata->file_count));
+    for (size_t i = 0; i < metadata->file_count; i++) {
+        char name[DATA_FILE_NAME_SIZE];
+        metadata_file_name(name, metadata, i);
+        metadata->files[i].size = is_global ? metadata->fields[i].raw_bytes : GIB;
+        require(DUPLICATE(metadata->files[i].name, name));
+    }
+}
+
+/* Leaves metadata.json. Shards come from cubes, so that other grids restore onto another split. */
+static void save(struct job *job, kiln_layout layout, struct costs *costs)
+{
+    struct metadata read_back,
+        metadata = {
+            .info = {.ranks = job->team.size, .field_count = FIELDS, .layout = layout},
+            .block_size = transfer_block_size(FIELDS * job->infos->raw_bytes),
+            .fields = job->infos,
+            .maps = job->maps,
+            .map_count = job->map_count,
+        };
     text_new_uuid(metadata.info.uuid);
     text_new_uuid(metadata.info.run);
-    for (size_t i = 0; i < FIELDS; i++) {
-        metadata_file_name(names[i], &metadata, i);
-        files[i] = (struct file_spec){names[i], job->infos[i].raw_bytes};
-        metadata.index.size +=
-            INDEX_ENTRY_BYTES * index_block_count(&job->infos[i], NULL, job->block_size);
-    }
+    list_files(&metadata);
+    gather(job, layout == KILN_LAYOUT_GLOBAL ? job->grid : (const int[3]){0});
+
     double began = steady_seconds();
-    require(metadata_encode(&metadata, &text, size));
-    require(metadata_decode(&read_back, text, *size));
+    index_maps(job);
+    for (size_t i = 0; i < job->map_count; i++)
+        require(rank_map_check_tiling(job->maps[i], job->infos[i].shape));
+    struct transfer_request request = request_for(job, &metadata);
+    request.writing = true;
+    double shared = steady_seconds() - began;
+    for (int sample = 0; sample < SAMPLED_RANKS; sample++) {
+        struct transfer transfer;
+        began = steady_seconds();
+        plan(&transfer, &request, sample);
+        costs->plan = MAX(costs->plan, shared + steady_seconds() - began);
+        plan_free(&transfer.plan);
+    }
+
+    const struct transfer_field *last = &job->fields[FIELDS - 1];
+    metadata.index.size =
+        INDEX_ENTRY_BYTES *
+        (last->first_block + index_block_count(last->info, last->pieces, metadata.block_size));
+    char *text;
+    size_t size;
+    began = steady_seconds();
+    require(metadata_encode(&metadata, &text, &size));
+    require(metadata_decode(&read_back, text, size));
     metadata_free(&read_back);
+    costs->metadata = MAX(costs->metadata, steady_seconds() - began);
+    costs->metadata_bytes = MAX(costs->metadata_bytes, (int64_t)size);
+
+    int fd = create(job, METADATA_NAME);
+    require(fs_write_at(fd, METADATA_NAME, text, size, 0));
+    fs_close(fd);
     free(text);
-    return steady_seconds() - began;
+    for (size_t i = 0; i < metadata.file_count; i++)
+        free((char *)metadata.files[i].name);
+    free(metadata.files);
+    free_maps(job);
+}
+
+/* An index of the true size, with holes in place of the entries of other ranks. */
+static void write_index(const struct job *job, const struct transfer *transfer)
+{
+    int fd = create(job, INDEX_NAME);
+    require(fs_write_at(fd, INDEX_NAME, "", 1, transfer->request.index->size - 1));
+    for (size_t i = 0; i < transfer->plan.blocks.count; i++) {
+        const struct block *block = &transfer->plan.blocks.items[i];
+        unsigned char bytes[INDEX_ENTRY_BYTES];
+        index_encode(&block->entry, bytes);
+        require(
+            fs_write_at(fd, INDEX_NAME, bytes, sizeof bytes, block->number * INDEX_ENTRY_BYTES));
+    }
+    fs_close(fd);
+}
+
+/* All that a rank does and holds before it reads its first block. */
+static void restore(struct job *job, struct costs *costs)
+{
+    char path[PATH_MAX], *text = NULL;
+    size_t size = 0;
+    struct metadata metadata;
+    double began = steady_seconds();
+    require(fs_path(path, "%s/" METADATA_NAME, job->directory));
+    require(fs_read_file(path, METADATA_LIMIT, &text, &size));
+    require(metadata_decode(&metadata, text, size));
+    free(text);
+    gather(job, job->grid);
+    index_maps(job);
+    struct transfer_request request = request_for(job, &metadata);
+    double shared = steady_seconds() - began, index_size = (double)metadata.index.size;
+
+    for (int sample = 0; sample < SAMPLED_RANKS; sample++) {
+        struct transfer transfer;
+        began = steady_seconds();
+        plan(&transfer, &request, sample);
+        double planning = steady_seconds() - began;
+        write_index(job, &transfer);
+        int64_t read_before = process_bytes_read();
+        began = steady_seconds();
+        require(table_load(&transfer));
+        costs->restore = MAX(costs->restore, shared + planning + steady_seconds() - began);
+        costs->index_read =
+            MAX(costs->index_read, (double)(process_bytes_read() - read_before) / index_size);
+        costs->index_held = MAX(costs->index_held, (double)transfer.plan.blocks.count *
+                                                       INDEX_ENTRY_BYTES / index_size);
+        plan_free(&transfer.plan);
+    }
+    free_maps(job);
+    metadata_free(&metadata);
+}
+
+static struct sending measure_sending(struct job *job)
+{
+    struct sending sending;
+    struct metadata metadata = {.block_size = transfer_block_size(FIELDS * job->infos->raw_bytes),
+                                .fields = job->infos};
+    gather(job, job->grid);
+    struct transfer_request request = request_for(job, &metadata);
+    require(sending_measure(&sending, job->infos, job->maps[0],
+                            MAX(request.block_size, job->options.stripe),
+                            choose_sizes(&request).span, SAMPLED_MESSAGES));
+    free_maps(job);
+    return sending;
 }
 
 int main(int argc, char **argv)
 {
-    struct job job = {.ranks = argc == 3 ? (int)strtol(argv[1], NULL, 10) : 0};
-    int split = argc == 3 ? (int)strtol(argv[2], NULL, 10) : 0;
-    if (job.ranks < SAMPLED_RANKS || split < 1 || split > 3) {
-        fprintf(stderr, "usage: scale RANKS DIMENSIONS_SPLIT\n");
+    struct job job = {
+        .directory = argv[argc > 1], .map_count = argc > 4 ? FIELDS : 1, .team = TEAM_ALONE};
+    job.team.size = argc > 3 ? (int)strtol(argv[2], NULL, 10) : 0;
+    if (job.team.size < SAMPLED_RANKS) {
+        fprintf(stderr, "usage: scale DIRECTORY RANKS GRID [staggered]\n");
         return 2;
     }
+    char *word = argv[3];
+    for (int d = 0; d < 3; d++, word += *word == 'x')
+        job.grid[d] = (int)strtol(word, &word, 10);
+    require(options_parse(&job.options, "", NULL));
+    describe(&job);
+
+    struct costs costs = {0};
     int64_t resident = process_reset_peak();
-    describe(&job, split);
-    decompose(&job, split, &job.map);
-
-    size_t blocks = 0, metadata_bytes;
-    double began = steady_seconds();
-    require(rank_map_index(job.map));
-    require(rank_map_check_tiling(job.map, job.infos->shape));
-    double tiling = steady_seconds() - began;
-    double global = time_plans(&job, NULL, &blocks);
-
-    /* A restore onto this decomposition, from shards that cubes wrote. */
-    struct rank_map *cubes;
-    decompose(&job, 3, &cubes);
-    require(rank_map_index(cubes));
-    double sharded = time_plans(&job, cubes, &blocks);
-    double memory = (double)(process_peak() - resident) / MIB;
-    rank_map_free(cubes);
-
-    double imbalance = worst_imbalance(&job);
-    double metadata = time_metadata(&job, &metadata_bytes);
-    printf(
-        "{\"bytes\": %.0f, \"plan\": %.4f, \"plan_shards\": %.4f, \"mebibytes\": %.1f, "
-        "\"metadata\": %.4f, \"metadata_bytes\": %zu, \"index_share\": %g, \"imbalance\": %.2f}\n",
-        FIELDS * (double)job.infos->raw_bytes, tiling + global, tiling + sharded, memory, metadata,
-        metadata_bytes,
-        (double)blocks / FIELDS / (double)index_block_count(job.infos, NULL, job.block_size),
-        imbalance);
-    rank_map_free(job.map);
+    for (kiln_layout layout = KILN_LAYOUT_GLOBAL; layout <= KILN_LAYOUT_SHARDED; layout++) {
+        save(&job, layout, &costs);
+        malloc_trim(0); /* only rank 0 encodes, and a restore is another process */
+        process_reset_peak();
+        restore(&job, &costs);
+        costs.memory = MAX(costs.memory, process_peak() - resident);
+    }
+    struct sending sending = measure_sending(&job);
+    printf("{\"plan\": %.4f, \"metadata\": %.4f, \"restore\": %.4f, \"memory\": %.0f, "
+           "\"metadata_bytes\": %.0f, \"index_held\": %g, \"index_read\": %g, \"mean\": %.2f, "
+           "\"busiest\": %.2f, \"busiest_buffered\": %.2f, \"senders\": %zu}\n",
+           costs.plan, costs.metadata, costs.restore, (double)costs.memory,
+           (double)costs.metadata_bytes, costs.index_held, costs.index_read, sending.mean,
+           sending.busiest, sending.busiest_buffered, sending.ranks);
     return 0;
 }

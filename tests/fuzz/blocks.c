@@ -58,8 +58,9 @@ static void choose_field(struct rank_map *map)
     field->error_bound = field->lossy == KILN_LOSSY_BOUND ? 0x1p-20 * (1 << take(31)) : 0;
     field->shape[1] = 1 + take(3);
     for (size_t i = 0; i < map->count; i++) {
-        map->boxes[i] = (struct box){{field->shape[0]}, {1 + take(256), field->shape[1]}};
-        field->shape[0] += map->boxes[i].count[0];
+        struct box box = {{field->shape[0]}, {1 + take(256), field->shape[1]}};
+        rank_map_put(map, i, 0, &box);
+        field->shape[0] += box.count[0];
     }
     REQUIRE(field_info_check(field) == KILN_OK);
 }
@@ -134,7 +135,8 @@ static void make_checkpoint(void)
     REQUIRE(rank_map_create(&map, 2, made.is_sharded ? 1 + take(MOST_PIECES) : 1) == KILN_OK);
     choose_field(map);
     for (size_t i = 0; i < map->count; i++)
-        for (int64_t left = piece_bytes(&made.field, &map->boxes[i]); left > 0; left -= BLOCK)
+        for (int64_t left = rank_map_cells(map, i) * (int64_t)made.field.element_size; left > 0;
+             left -= BLOCK)
             add_block((size_t)MIN(left, BLOCK));
 
     const char *name = made.is_sharded ? "shards/000000.bin" : "fields/u.bin";

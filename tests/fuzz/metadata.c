@@ -93,11 +93,11 @@ static void require_sound(const struct metadata *metadata)
         REQUIRE(!field->lossy || field->dtype == KILN_FLOAT32 || field->dtype == KILN_FLOAT64);
         int64_t bytes = 0;
         for (size_t k = 0; k < map->count; k++) {
+            struct box box = rank_map_box(map, k);
             REQUIRE(map->ranks[k] < metadata->info.ranks);
             for (int d = 0; d < field->ndim; d++)
-                REQUIRE(map->boxes[k].count[d] > 0 &&
-                        box_end(&map->boxes[k], d) <= field->shape[d]);
-            bytes += piece_bytes(field, &map->boxes[k]);
+                REQUIRE(box.count[d] > 0 && box_end(&box, d) <= field->shape[d]);
+            bytes += piece_bytes(field, &box);
         }
         REQUIRE(bytes == field->raw_bytes && metadata->first_blocks[i] == blocks);
         blocks += index_block_count(field, metadata_pieces(metadata, i), metadata->block_size);

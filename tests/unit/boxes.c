@@ -15,7 +15,9 @@ START_TEST(intersections_hold_the_common_cells)
             REQUIRE(in_both == (meet && holds_cell(array.ndim, &common, index)));
             cells += in_both;
         }
-        REQUIRE(meet == (cells > 0) && meet == box_meets(array.ndim, &a, &b));
+        int64_t packed[2 * KILN_MAX_DIMS];
+        box_pack(array.ndim, &b, packed);
+        REQUIRE(meet == (cells > 0) && meet == box_meets_packed(array.ndim, &a, packed));
     }
 }
 
@@ -42,7 +44,7 @@ START_TEST(the_tree_finds_what_a_scan_finds)
         size_t listed = found.count, next = 0;
         indices_settle(&found);
         for (size_t i = 0; i < map->count; i++) {
-            if (box_meets(array.ndim, &map->boxes[i], &wanted))
+            if (rank_map_meets(map, i, &wanted))
                 REQUIRE(next < found.count && found.items[next++] == i);
             if (i == 0 || map->ranks[i] != map->ranks[i - 1])
                 REQUIRE(rank_map_first_of(map, map->ranks[i]) == i);
@@ -56,8 +58,10 @@ START_TEST(the_tree_finds_what_a_scan_finds)
 static int holders_of(const struct rank_map *map, const int64_t *index)
 {
     int holders = 0;
-    for (size_t i = 0; i < map->count; i++)
-        holders += holds_cell(map->ndim, &map->boxes[i], index);
+    for (size_t i = 0; i < map->count; i++) {
+        struct box box = rank_map_box(map, i);
+        holders += holds_cell(map->ndim, &box, index);
+    }
     return holders;
 }
 
@@ -76,18 +80,15 @@ static struct box named_box(int ndim)
 
 static struct rank_map *with_one_box_changed(rng *random, const kiln_field_info *array)
 {
-    struct rank_map *tiles = random_map(random, array, 5, 30, true), *map;
-    REQUIRE(rank_map_create(&map, array->ndim, tiles->count) == KILN_OK);
-    memcpy(map->boxes, tiles->boxes, map->count * sizeof *map->boxes);
-    memcpy(map->ranks, tiles->ranks, map->count * sizeof *map->ranks);
-    rank_map_free(tiles);
-    struct box *box = &map->boxes[random_between(random, 0, (int64_t)map->count - 1)];
+    struct rank_map *map = random_map(random, array, 5, 30, true);
+    size_t number = (size_t)random_between(random, 0, (int64_t)map->count - 1);
+    struct box box = rank_map_box(map, number);
     int64_t d = random_between(random, 0, array->ndim - 1);
     if (one_in(random, 2))
-        box->count[d] = random_between(random, 1, box->count[d]);
+        box.count[d] = random_between(random, 1, box.count[d]);
     else
-        box->start[d] = random_between(random, 0, array->shape[d] - box->count[d]);
-    REQUIRE(rank_map_index(map) == KILN_OK);
+        box.start[d] = random_between(random, 0, array->shape[d] - box.count[d]);
+    rank_map_put(map, number, map->ranks[number], &box);
     return map;
 }
 
@@ -122,12 +123,10 @@ START_TEST(an_overlap_among_a_quarter_million_ranks_is_found)
     enum { SIDE = 64, COUNT = SIDE * SIDE * SIDE };
     struct rank_map *map;
     REQUIRE(rank_map_create(&map, 3, COUNT) == KILN_OK);
-    for (int i = 0; i < COUNT; i++) {
-        map->ranks[i] = i;
-        map->boxes[i] = (struct box){{i / SIDE / SIDE, i / SIDE % SIDE, i % SIDE}, {1, 1, 1}};
-    }
-    map->boxes[COUNT - 2].count[2] = 2;
-    REQUIRE(rank_map_index(map) == KILN_OK);
+    for (int i = 0; i < COUNT; i++)
+        rank_map_put(map, (size_t)i, i,
+                     &(struct box){{i / SIDE / SIDE, i / SIDE % SIDE, i % SIDE},
+                                   {1, 1, i == COUNT - 2 ? 2 : 1}});
     const int64_t shape[] = {SIDE, SIDE, SIDE};
     ASSERT_FAILS(rank_map_check_tiling(map, shape), KILN_ERR_INVALID,
                  "rank 262142 and rank 262143");

@@ -59,8 +59,8 @@ struct rank_map *random_map(rng *random, const kiln_field_info *array, int owner
             struct box box = box_make(array->ndim, boxes[i].start, boxes[i].count);
             if (boxes[i].rank != owner || box_cells(array->ndim, &box) == 0)
                 continue;
-            map->ranks[map->count] = owner;
-            map->boxes[map->count++] = tiles ? box : some_box(random, array);
+            box = tiles ? box : some_box(random, array);
+            rank_map_put(map, map->count++, owner, &box);
         }
     free(boxes);
     REQUIRE(rank_map_index(map) == KILN_OK);

@@ -1,5 +1,6 @@
 /* The plans of all ranks side by side, for more ranks than a test could start. */
 #include "brick/plan.h"
+#include "sending.h"
 #include "unit.h"
 
 enum { MAX_RANKS = 100, FIELDS = 3, BLOCK = 64 };
@@ -70,7 +71,8 @@ static int64_t bytes_of_box(const struct job *job, const struct range *range, si
     struct stream stream = plan_stream(field, range->piece);
     struct cut cut;
     stream_cut(&stream, range->offset, range->bytes, &cut);
-    return cut_bytes_in(&cut, stream.ndim, &field->boxes->boxes[box]);
+    struct box held = rank_map_box(field->boxes, box);
+    return cut_bytes_in(&cut, stream.ndim, &held);
 }
 
 START_TEST(each_wanted_block_has_one_owner_and_no_other_is_touched)
@@ -156,7 +158,8 @@ START_TEST(every_cell_arrives_even_with_room_for_one_message)
         }
         for (int i = 0; i < FIELDS; i++)
             for (size_t box = 0; box < job->fields[i].boxes->count; box++)
-                held += piece_bytes(&job->arrays[i], &job->fields[i].boxes->boxes[box]);
+                held += rank_map_cells(job->fields[i].boxes, box) *
+                        (int64_t)job->arrays[i].element_size;
         REQUIRE(moved == held);
         free_job(job);
     }
@@ -172,9 +175,10 @@ static struct job *slab_job(bool sharded)
     REQUIRE(rank_map_create(&map, 2, MAX_RANKS) == KILN_OK);
     int64_t *shape = job->arrays[0].shape;
     shape[1] = 100003;
-    for (int rank = MAX_RANKS - 1; rank >= 0; shape[0] += map->boxes[rank--].count[0]) {
-        map->ranks[rank] = rank;
-        map->boxes[rank] = (struct box){{shape[0]}, {10 + rank % 7 * 5, shape[1]}};
+    for (int rank = MAX_RANKS - 1; rank >= 0; rank--) {
+        struct box slab = {{shape[0]}, {10 + rank % 7 * 5, shape[1]}};
+        rank_map_put(map, (size_t)rank, rank, &slab);
+        shape[0] += slab.count[0];
     }
     REQUIRE(rank_map_index(map) == KILN_OK);
     job->fields[0] = (struct transfer_field){job->arrays, .boxes = map};
@@ -200,12 +204,74 @@ START_TEST(slabs_exchange_only_their_edges_and_start_on_stripes)
     free_job(job);
 }
 
+/* Extents of 16 to 48 cells a rank, which half the time divide evenly. */
+static struct rank_map *random_grid(rng *random, kiln_field_info *array)
+{
+    *array = (kiln_field_info){
+        .order = one_in(random, 2) ? KILN_ORDER_C : KILN_ORDER_F, .ndim = 3, .element_size = 8};
+    int grid[3], ranks = 1;
+    bool is_even = one_in(random, 2);
+    for (int d = 0; d < 3; d++) {
+        ranks *= grid[d] =
+            one_in(random, 3) ? 1 : (int)random_between(random, 2, MIN(32, MAX(300 / ranks, 2)));
+        array->shape[d] = grid[d] * random_between(random, 16, 48) +
+                          (is_even ? 0 : random_between(random, 0, grid[d] - 1));
+    }
+    struct rank_map *map;
+    REQUIRE(rank_map_create(&map, 3, (size_t)ranks) == KILN_OK);
+    for (int rank = 0; rank < ranks; rank++) {
+        struct box box = {0};
+        REQUIRE(kiln_split(3, array->shape, ranks, rank, grid, box.start, box.count) == KILN_OK);
+        rank_map_put(map, (size_t)rank, rank, &box);
+    }
+    return map;
+}
+
+START_TEST(an_owner_goes_through_its_run_with_one_jump_at_most)
+{
+    EACH_SEED (random) {
+        kiln_field_info array;
+        struct rank_map *map = random_grid(&random, &array);
+        REQUIRE(rank_map_index(map) == KILN_OK);
+        struct transfer_field field = {&array, .boxes = map};
+        struct plan plan;
+        REQUIRE(plan_build(&plan, &(struct plan_request){.fields = &field,
+                                                         .field_count = 1,
+                                                         .rank = (int)random_between(
+                                                             &random, 0, (int64_t)map->count - 1),
+                                                         .block_size = 4 * KIB,
+                                                         .span_bytes = 8 * KIB}) == KILN_OK);
+        int jumps = 0;
+        for (const struct span *span = plan.spans.items + 1;
+             span < plan.spans.items + plan.spans.count; span++)
+            jumps += span->range.offset != span[-1].range.offset + span[-1].range.bytes;
+        REQUIRE(plan.spans.count > 1 && jumps <= 1);
+        plan_free(&plan);
+        rank_map_free(map);
+    }
+}
+
 START_TEST(writing_shards_exchanges_nothing)
 {
     struct job *job = slab_job(true);
     for (const struct plan *plan = job->plans; plan < job->plans + job->ranks; plan++)
         REQUIRE(plan->spans.count > 0 && !plan->as_holder.count && !plan->as_owner.count);
     free_job(job);
+}
+
+START_TEST(no_rank_of_a_grid_sends_much_more_than_an_owner_takes)
+{
+    EACH_SEED (random) {
+        kiln_field_info array;
+        struct rank_map *map = random_grid(&random, &array);
+        int64_t span = 2048 << random_between(&random, 0, 2);
+        struct sending sending;
+        REQUIRE(sending_measure(&sending, &array, map, span >> random_between(&random, 0, 2), span,
+                                10000) == KILN_OK);
+        /* Whole spans move, so a rank may meet a part of one more at either end of a round. */
+        REQUIRE(sending.busiest < 3 && sending.busiest_buffered < 1.5);
+        rank_map_free(map);
+    }
 }
 
 START_TEST(blocks_grow_so_that_the_index_stays_small)
@@ -221,6 +287,8 @@ void add_plan_tests(TCase *tests)
     tcase_add_test(tests, each_wanted_block_has_one_owner_and_no_other_is_touched);
     tcase_add_test(tests, every_cell_arrives_even_with_room_for_one_message);
     tcase_add_test(tests, slabs_exchange_only_their_edges_and_start_on_stripes);
+    tcase_add_test(tests, an_owner_goes_through_its_run_with_one_jump_at_most);
     tcase_add_test(tests, writing_shards_exchanges_nothing);
+    tcase_add_test(tests, no_rank_of_a_grid_sends_much_more_than_an_owner_takes);
     tcase_add_test(tests, blocks_grow_so_that_the_index_stays_small);
 }
