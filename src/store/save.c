@@ -7,6 +7,8 @@
 #include "store/store.h"
 #include "team/node.h"
 
+#define HUGE_SAVE (1024 * GIB)
+
 struct save {
     struct snapshot snapshot;
     struct staging staging;
@@ -34,6 +36,16 @@ static kiln_status agree_to_save(kiln_store *store, int64_t step, double time)
     return bindings_agree(&store->bindings, team, heading, true);
 }
 
+/* A plan takes memory for each block, so a huge save must not find out by trying that it has no
+ * room. Smaller ones do try, as some file systems misreport their space. */
+static kiln_status check_room(const char *path, const kiln_info *info)
+{
+    int64_t free_bytes = info->raw_bytes < HUGE_SAVE || info->compressed ? -1 : fs_free_bytes(path);
+    if (free_bytes > 0 && free_bytes < info->raw_bytes)
+        return FAIL(KILN_ERR_NO_SPACE, "there is no room for the fields");
+    return KILN_OK;
+}
+
 static kiln_status stage(kiln_store *store, struct save *save)
 {
     const struct team *team = &store->engine.team;
@@ -44,8 +56,10 @@ static kiln_status stage(kiln_store *store, struct save *save)
     if (team->rank != 0)
         return team_follow(team, KILN_OK);
     retention_finish(&store->retention); /* its space may be needed */
-    return team_follow(
-        team, staging_create(&save->staging, store->path, info->layout, store->last_sequence));
+    kiln_status status =
+        staging_create(&save->staging, store->path, info->layout, store->last_sequence);
+    THEN(status, check_room(store->path, info));
+    return team_follow(team, status);
 }
 
 static kiln_status background_limit(struct engine *engine, int64_t *bytes)

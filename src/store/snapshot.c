@@ -4,6 +4,8 @@
 
 #include "team/node.h"
 
+#define MAX_RANK_BYTES (65536 * GIB) /* whose plan takes some GiB */
+
 static kiln_status check_list_count(const struct binding *binding)
 {
     const kiln_list *list = &binding->list;
@@ -33,6 +35,20 @@ static kiln_status add_array(struct snapshot *snapshot, const struct binding *bi
     return KILN_OK;
 }
 
+static kiln_status check_share(const struct snapshot *snapshot)
+{
+    double bytes = 0;
+    for (size_t i = 0; i < snapshot->metadata.info.field_count; i++) {
+        const struct transfer_field *field = &snapshot->fields[i];
+        for (size_t k = 0; k < field->holding.views.count; k++)
+            bytes += (double)piece_bytes(field->info, &field->holding.views.items[k].box);
+    }
+    if (bytes <= (double)MAX_RANK_BYTES)
+        return KILN_OK;
+    return FAIL(KILN_ERR_INVALID, "one rank can save at most %s; use more ranks",
+                phrase_bytes(MAX_RANK_BYTES).text);
+}
+
 static kiln_status copy_bindings(struct snapshot *snapshot, const struct team *team,
                                  const struct bindings *bindings)
 {
@@ -59,6 +75,7 @@ static kiln_status copy_bindings(struct snapshot *snapshot, const struct team *t
                      : add_array(snapshot, binding, records);
         status = ERROR_IN(status, "%s '%s'", binding_kind_name(binding), binding->name);
     }
+    THEN(status, check_share(snapshot));
     return team_agree(team, status);
 }
 

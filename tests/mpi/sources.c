@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 #include <string.h>
+#include <sys/statvfs.h>
 
 typedef struct supplier {
     kiln_field field;
@@ -91,6 +92,34 @@ static void a_failing_source_fails_the_save_everywhere(void)
     }
 }
 
+static kiln_status never_asked(void *context, const int64_t *start, const int64_t *count,
+                               void *cells)
+{
+    CHECK(!context && !start && !count && !cells);
+    return KILN_ERR_IO;
+}
+
+static void check_refusal(const char *options, int64_t bytes, kiln_status status, const char *words)
+{
+    kiln_store *store = open_store(STORE, options);
+    OK_LOCAL(
+        kiln_bind(store, &(kiln_field){"u", NULL, KILN_UINT8, .ndim = 1, .shape = {bytes},
+                                       .count = {rank == 0 ? bytes : 0}, .source = never_asked}));
+    EXPECT(kiln_save(store, 1, 0), status, words);
+    OK(kiln_close(store));
+    CHECK_NO_DEBRIS();
+}
+
+static void an_absurd_shape_is_refused_before_it_is_planned(void)
+{
+    const int64_t most = INT64_C(1) << 46;
+    check_refusal("compress=zstd", most + 1, KILN_ERR_INVALID, "64.0 TiB|more ranks");
+    struct statvfs disk;
+    CHECK(statvfs(".", &disk) == 0);
+    if (disk.f_blocks * disk.f_frsize < (uint64_t)most)
+        check_refusal(NULL, most, KILN_ERR_NO_SPACE, "no room|64.0 TiB|free");
+}
+
 static void a_source_cannot_be_restored_into(void)
 {
     supplier from;
@@ -102,4 +131,6 @@ static void a_source_cannot_be_restored_into(void)
 }
 
 TEST_MAIN(CASE(a_source_is_asked_for_each_cell_once),
-          CASE(a_failing_source_fails_the_save_everywhere), CASE(a_source_cannot_be_restored_into))
+          CASE(a_failing_source_fails_the_save_everywhere),
+          CASE(an_absurd_shape_is_refused_before_it_is_planned),
+          CASE(a_source_cannot_be_restored_into))
