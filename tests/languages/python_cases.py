@@ -40,6 +40,16 @@ def case_thin_and_empty_boxes_follow_the_others_order():
         assert all(np.array_equal(checkpoint[name], WHOLE[..., 0]) for name in checkpoint)
 
 
+def case_the_order_is_fortrans_only_if_every_rank_has_it():
+    mine = kiln.split((6, 5), world, (3, 1))
+    with kiln.Store("orders", world) as store:
+        for step, orders in enumerate(["FFF", "FFC", "FFF", "CCC"]):
+            store.bind("u", WHOLE[mine.slices][..., 0].copy(orders[rank]), mine.shape, mine.start)
+            store.save(step)
+    assert [each["u"].order for each in kiln.checkpoints("orders")] == ["F", "C", "F", "C"]
+    assert all(np.array_equal(each["u"], WHOLE[:6, :, 0]) for each in kiln.checkpoints("orders"))
+
+
 def case_boxes_shared_planes_and_lists():
     records = np.zeros(9, [("id", "i8"), ("x", "f4")])
     records["id"] = np.arange(9) + 3 * (rank == 2)

@@ -45,22 +45,25 @@ class Stored:
         files.remove(target)
         return {"copy": seconds}
 
-    def array_files(self, kind: str, folder: Path) -> None:
+    def array_files(self, kind: str) -> list[Path]:
         """A file for each field, which one export cannot write."""
-        self.bench.drive(self.case, Contender(kind, f"kiln-{kind}"), "save", folder)
-        for file in files.below(folder):
-            file.rename(file.with_name(file.name.removeprefix("data.")))
+        folder = self.folder / kind
+        if not folder.exists():
+            self.bench.drive(self.case, Contender(kind, f"kiln-{kind}"), "save", folder)
+            for file in files.below(folder):
+                file.rename(file.with_name(file.name.removeprefix("data.")))
+        return files.below(folder)
 
     def there_and_back(self, kind: str) -> dict[str, float]:
-        exported, imported = self.folder / "exported", self.folder / "imported"
+        exported, imported = self.folder / f"f0.{kind}", self.folder / "imported"
         figures: dict[str, float] = {}
         if kind in ONE_FIELD and self.case.fields > 1:
-            self.array_files(kind, exported)
+            sources = self.array_files(kind)
         else:
-            exported.mkdir()
-            figures |= self.run("export", [self.store], ["-o", exported / f"f0.{kind}"])
+            sources = [exported]
+            figures |= self.run("export", [self.store], ["-o", exported])
         header = ["--shape", spelled(self.case.shape), "--dtype", self.case.dtype, "--order", "C"]
-        figures |= self.run("import", files.below(exported),
+        figures |= self.run("import", sources,
                             ["-o", imported, *(header if kind == "bin" else [])])
         files.remove(exported)
         if self.writer is KILN:

@@ -1,4 +1,4 @@
-"""Operations on a file, or on all files below a directory."""
+"""Operations on a file, or on all files below a directory, and on the memory that caches them."""
 import os
 import shutil
 from pathlib import Path
@@ -10,20 +10,10 @@ def below(path: Path) -> list[Path]:
     return [path] if path.is_file() else [file for file in path.rglob("*") if file.is_file()]
 
 
-def size(path: Path) -> int:
-    return sum(file.stat().st_size for file in below(path))
-
-
-def sync(path: Path) -> None:
+def evict(path: Path) -> None:
     for file in below(path):
         with file.open("rb") as stream:
             os.fsync(stream)
-
-
-def evict(path: Path) -> None:
-    sync(path)
-    for file in below(path):
-        with file.open("rb") as stream:
             os.posix_fadvise(stream.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
