@@ -64,11 +64,11 @@ static inline bool box_meets_packed(int ndim, const struct box *box, const int64
     return true;
 }
 
-/* False if the two have no cell in common. */
+/* False if the two have no cell in common. `common` is a third box. */
 static inline bool box_intersect(int ndim, const struct box *a, const struct box *b,
                                  struct box *common)
 {
-    *common = (struct box){0};
+    *common = *a; /* for the zeros past `ndim`: clearing it is several times slower */
     for (int d = 0; d < ndim; d++) {
         common->start[d] = MAX(a->start[d], b->start[d]);
         common->count[d] = MIN(box_end(a, d), box_end(b, d)) - common->start[d];

@@ -7,6 +7,7 @@
 struct strided {
     char *first;
     int64_t strides[KILN_MAX_DIMS];
+    bool is_far;  /* the program's memory, which unlike a buffer is not in the cache */
     bool is_cold; /* as a destination: too large for the cache, so stores go past it */
 };
 

@@ -1,38 +1,36 @@
 #include "brick/copy.h"
 #include "brick/pipeline.h"
 
-static struct strided dense(const struct stream *stream, const struct box *cells, int64_t width,
-                            char *first)
+/* These fill `side` in place: copying it just after would wait for all earlier stores. */
+static void dense(struct strided *side, const struct stream *stream, const struct box *cells,
+                  int64_t width, char *first)
 {
-    struct strided side = {.first = first};
-    order_strides(stream->order, stream->ndim, cells->count, width, side.strides);
-    return side;
+    side->first = first;
+    order_strides(stream->order, stream->ndim, cells->count, width, side->strides);
 }
 
-static struct strided in_span(const struct stream *stream, const struct range *range,
-                              const struct fragment *cells, char *span)
+static char *in_span(const struct stream *stream, const struct range *range,
+                     const struct fragment *cells, char *span)
 {
-    struct strided side = {
-        .first = span + (stream_offset(stream, cells->box.start) + cells->skip - range->offset)};
-    memcpy(side.strides, stream->strides, sizeof side.strides);
-    return side;
+    return span + (stream_offset(stream, cells->box.start) + cells->skip - range->offset);
 }
 
-static struct strided in_view(const struct view *view, int ndim, const struct fragment *cells)
+static void in_view(struct strided *side, const struct view *view, int ndim,
+                    const struct fragment *cells)
 {
     int64_t offset = cells->skip;
     for (int d = 0; d < ndim; d++)
         offset += (cells->box.start[d] - view->box.start[d]) * view->strides[d];
-    struct strided side = {.first = view->first + offset};
-    memcpy(side.strides, view->strides, sizeof side.strides);
-    return side;
+    side->first = view->first + offset;
+    memcpy(side->strides, view->strides, sizeof side->strides);
 }
 
 static kiln_status draw_from_source(struct transfer *transfer, const struct transfer_field *field,
                                     const struct stream *stream, const struct fragment *cells,
                                     const struct strided *to)
 {
-    struct strided from = dense(stream, &cells->box, stream->element_size, transfer->bounce);
+    struct strided from = {0};
+    dense(&from, stream, &cells->box, stream->element_size, transfer->bounce);
     bool in_place = cells->width == stream->element_size;
     for (int d = 0; d < stream->ndim; d++)
         in_place &= cells->box.count[d] == 1 || from.strides[d] == to->strides[d];
@@ -61,6 +59,12 @@ kiln_status move_range(struct transfer *transfer, const struct range *range, cha
     size_t first_box = rank_map_first_of(field->boxes, transfer->request.team->rank);
     bool writing = transfer->request.writing, uses_views = !span || !wire;
 
+    struct strided in_memory = {.is_far = true, .is_cold = transfer->fills_cold_memory};
+    struct strided in_storage = {.is_cold = transfer->fills_cold_memory}, message = {0};
+    memcpy(in_storage.strides, stream.strides, sizeof stream.strides);
+    struct strided *held = uses_views ? &in_memory : &message;
+    struct strided *stored = span ? &in_storage : &message;
+
     for (uint32_t part = 0; part < range->part_count; part++) {
         uint32_t box = transfer->plan.parts.items[range->first_part + part];
         struct box whole = rank_map_box(field->boxes, box);
@@ -69,19 +73,19 @@ kiln_status move_range(struct transfer *transfer, const struct range *range, cha
             struct fragment cells = cut.fragments[i];
             if (!box_intersect(stream.ndim, &cut.fragments[i].box, &whole, &cells.box))
                 continue;
-            struct strided message = dense(&stream, &cells.box, cells.width, wire);
-            struct strided stored = span ? in_span(&stream, range, &cells, span) : message;
-            if (wire)
+            if (span)
+                in_storage.first = in_span(&stream, range, &cells, span);
+            if (wire) {
+                dense(&message, &stream, &cells.box, cells.width, wire);
                 wire += box_cells(stream.ndim, &cells.box) * cells.width;
-            if (!view || view->first) {
-                struct strided held = view ? in_view(view, stream.ndim, &cells) : message;
-                stored.is_cold = span && transfer->fills_cold_memory;
-                held.is_cold = view && transfer->fills_cold_memory;
-                copy_cells(stream.ndim, cells.box.count, cells.width, writing ? &stored : &held,
-                           writing ? &held : &stored);
-            } else if (writing) {
-                TRY(draw_from_source(transfer, field, &stream, &cells, &stored));
             }
+            if (view && view->first)
+                in_view(&in_memory, view, stream.ndim, &cells);
+            if (!view || view->first)
+                copy_cells(stream.ndim, cells.box.count, cells.width, writing ? stored : held,
+                           writing ? held : stored);
+            else if (writing)
+                TRY(draw_from_source(transfer, field, &stream, &cells, stored));
         }
     }
     return KILN_OK;

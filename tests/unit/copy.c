@@ -11,12 +11,13 @@ static size_t random_strides(rng *random, const kiln_field_info *array, int64_t 
     int order[KILN_MAX_DIMS] = {0, 1, 2, 3, 4, 5, 6, 7};
     if (one_in(random, 2))
         random_permutation(random, array->ndim, order);
+    bool is_dense = one_in(random, 2); /* as the vector kernels need */
     int64_t span = (int64_t)array->element_size;
     *first = 0;
     for (int i = 0; i < array->ndim; i++) {
         int d = order[i];
-        span += one_in(random, 4) ? random_between(random, 1, 8) : 0;
-        strides[d] = one_in(random, 4) ? -span : span;
+        span += !is_dense && one_in(random, 4) ? random_between(random, 1, 8) : 0;
+        strides[d] = !is_dense && one_in(random, 4) ? -span : span;
         *first += strides[d] < 0 ? span * (array->shape[d] - 1) : 0;
         span *= array->shape[d];
     }
@@ -29,7 +30,8 @@ START_TEST(a_strided_copy_moves_each_cell_and_nothing_else)
     EACH_SEED (random) {
         kiln_field_info array = random_array(&random, 6000, RANDOM_ITEM(&random, widths));
         struct box whole = box_whole(array.ndim, array.shape);
-        struct strided to = {0}, from = {0};
+        struct strided from = {.is_far = one_in(&random, 2)};
+        struct strided to = {.is_far = one_in(&random, 2), .is_cold = one_in(&random, 2)};
         int64_t to_first, from_first;
         size_t to_bytes = random_strides(&random, &array, to.strides, &to_first);
         size_t from_bytes = random_strides(&random, &array, from.strides, &from_first);
