@@ -202,10 +202,6 @@ static void warn_of_unbound(const struct bindings *bindings, const kiln_checkpoi
 kiln_status restore_bindings(kiln_store *store, const kiln_checkpoint *checkpoint)
 {
     const struct team *team = &store->engine.team;
-    char heading[64];
-    snprintf(heading, sizeof heading, "checkpoint %s", checkpoint->metadata.info.uuid);
-    TRY(ERROR_IN(bindings_agree(&store->bindings, team, heading, false), "%s", store->path));
-
     struct restoring restoring = {.store = store, .checkpoint = checkpoint};
     kiln_status status = team_agree(team, prepare(&restoring));
     THEN(status, check_taken(&restoring));

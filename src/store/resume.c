@@ -80,12 +80,19 @@ static void join_run(kiln_store *store, const kiln_checkpoint *checkpoint)
         warning_log("this restart does not count for max_restarts: %s", kiln_last_error());
 }
 
+/* `heading` says what the ranks are to restore. */
+static kiln_status agree_to_restore(kiln_store *store, const char *heading)
+{
+    kiln_status status = bindings_agree(&store->bindings, &store->engine.team, heading, false);
+    if (status < 0)
+        store->readiness = RESTORE_FAILED;
+    return ERROR_IN(status, "%s", store->path);
+}
+
 static kiln_status restore_from(kiln_store *store, const kiln_checkpoint *checkpoint,
                                 kiln_info *info)
 {
     double began = steady_seconds();
-    TRY(settle(store));
-    TRY(team_agree(&store->engine.team, CHECK_GIVEN(checkpoint)));
     TRY(restore_bindings(store, checkpoint));
     join_run(store, checkpoint);
     schedule_note_restored(&store->schedule, checkpoint->metadata.info.step, began);
@@ -98,12 +105,9 @@ static kiln_status restore(kiln_store *store, int64_t step, kiln_info *info)
 {
     char heading[48];
     snprintf(heading, sizeof heading, "step %" PRId64 " to restore", step);
-    kiln_status status = bindings_agree(&store->bindings, &store->engine.team, heading, false);
-    if (status < 0) {
-        store->readiness = RESTORE_FAILED;
-        return ERROR_IN(status, "%s", store->path);
-    }
+    TRY(agree_to_restore(store, heading));
 
+    kiln_status status;
     kiln_checkpoint *candidate = NULL;
     for (int deletions = 0; (status = next_candidate(store, &candidate, step)) == KILN_OK;) {
         status = restore_from(store, candidate, info);
@@ -118,6 +122,17 @@ static kiln_status restore(kiln_store *store, int64_t step, kiln_info *info)
     }
     kiln_checkpoint_close(candidate);
     return status;
+}
+
+static kiln_status restore_chosen(kiln_store *store, const kiln_checkpoint *checkpoint,
+                                  kiln_info *info)
+{
+    TRY(settle(store));
+    TRY(team_agree(&store->engine.team, CHECK_GIVEN(checkpoint)));
+    char heading[64];
+    snprintf(heading, sizeof heading, "checkpoint %s", checkpoint->metadata.info.uuid);
+    TRY(agree_to_restore(store, heading));
+    return restore_from(store, checkpoint, info);
 }
 
 kiln_status kiln_restore(kiln_store *store, int64_t step, kiln_info *info)
@@ -136,7 +151,7 @@ kiln_status kiln_next_candidate(kiln_store *store, kiln_checkpoint **candidate)
 kiln_status kiln_restore_from(kiln_store *store, kiln_checkpoint *checkpoint, kiln_info *info)
 {
     TRY(error_log(CHECK_GIVEN(store)));
-    kiln_status status = restore_from(store, checkpoint, info);
+    kiln_status status = restore_chosen(store, checkpoint, info);
     if (status == KILN_ERR_DAMAGED && checkpoint->damage.status >= 0)
         failure_keep(&checkpoint->damage, status);
     return team_report(&store->engine.team, status);

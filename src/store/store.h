@@ -38,7 +38,7 @@ struct kiln_store {
 /* Local: why no save can work now, if so. */
 kiln_status store_check_ready(const kiln_store *store);
 
-/* restore.c */
+/* restore.c. The ranks have agreed on the bindings and the checkpoint. */
 kiln_status restore_bindings(kiln_store *store, const kiln_checkpoint *checkpoint);
 
 /* save.c. The first leaves the save in `pending`, and needs that to be empty. */
