@@ -6,6 +6,9 @@
 #include "base/number.h"
 #include "team/node.h"
 
+#define SECONDS_BEFORE_SLEEP 0.003
+#define SLEEP_NANOSECONDS 50000L
+
 kiln_status team_check(int code, const char *action)
 {
     if (code == MPI_SUCCESS)
@@ -98,17 +101,28 @@ kiln_status team_check_running(const struct team *team)
     return FAIL(KILN_ERR_STATE, "this call must come before MPI_Finalize");
 }
 
+static kiln_status wait_gently(MPI_Request *request)
+{
+    for (double began = steady_seconds();;) {
+        bool done;
+        TRY(team_test(request, &done));
+        if (done)
+            return KILN_OK;
+        if (steady_seconds() - began < SECONDS_BEFORE_SLEEP)
+            sched_yield();
+        else
+            nanosleep(&(struct timespec){.tv_nsec = SLEEP_NANOSECONDS}, NULL);
+    }
+}
+
 kiln_status team_await(const struct team *team)
 {
     TRY(team_check_running(team));
     if (team->size == 1)
         return KILN_OK;
     MPI_Request request;
-    kiln_status status = team_check(MPI_Ibarrier(team->comm, &request), "MPI_Ibarrier");
-    for (bool done = false; status >= 0 && !done;)
-        if ((status = team_test(&request, &done)) >= 0 && !done)
-            sched_yield();
-    return status;
+    TRY(team_check(MPI_Ibarrier(team->comm, &request), "MPI_Ibarrier"));
+    return wait_gently(&request);
 }
 
 kiln_status team_broadcast(const struct team *team, void *data, size_t bytes)
