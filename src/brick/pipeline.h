@@ -39,6 +39,8 @@ struct transfer {
     bool encodes;           /* the sizes in the shard are not known beforehand */
     bool fills_cold_memory; /* the views, or a ring that holds a background save */
     struct file_set *files;
+    struct unsynced unsynced;
+    _Atomic size_t written; /* batches */
     struct workers *workers;
     struct workbench benches[MAX_WORKERS];
     char *bounce; /* for cells from a source */
@@ -68,6 +70,7 @@ static inline const struct transfer_field *field_of_span(const struct transfer *
 
 /* sizes.c: the span is the same on all ranks. */
 struct sizes choose_sizes(const struct transfer_request *request);
+void fit_sizes_to_plan(struct transfer *transfer);
 
 /* pump.c: moves all cells, and releases all jobs. */
 void pump(struct transfer *transfer);

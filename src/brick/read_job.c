@@ -6,7 +6,7 @@
 
 /* Blocks that one read fetches. */
 struct run {
-    const struct block *first, *end;
+    const struct block *end;
     int64_t from, to; /* in the file */
     bool in_place;    /* straight into the batch's buffer */
 };
@@ -16,7 +16,6 @@ static struct run find_run(const struct transfer *transfer, const struct block *
 {
     int64_t offset = first->entry.offset;
     struct run run = {
-        .first = first,
         .end = first + 1,
         .from = offset - offset % IO_ALIGNMENT,
         .to = offset + first->entry.length,

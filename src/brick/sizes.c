@@ -1,8 +1,7 @@
 /* How large blocks and buffers are. Buffers that stay in the processor's cache are faster than
  * deeper ones, so a transfer that also needs lanes for messages takes smaller spans. */
-#include <sys/resource.h>
-
 #include "brick/pipeline.h"
+#include "io/machine.h"
 
 #define LEAST_BLOCK_SIZE (128 * KIB)
 #define BLOCKS_BEFORE_GROWTH (256 * KIB)
@@ -10,6 +9,9 @@
 #define LEAST_SPANS_PER_RANK 16 /* so that a small transfer's copying and I/O still overlap */
 #define LEAST_RING_SPANS 4
 #define MOST_COMPRESSORS 3
+/* With fewer batches, a thread and its buffer cost more than they gain. */
+#define BATCHES_PER_WORKER 4
+#define LEAST_THREADED_BATCHES 3
 #define DESCRIPTORS_PER_WORKER 16 /* it holds one, and the rest are the program's */
 
 int64_t transfer_block_size(int64_t total_bytes)
@@ -37,9 +39,7 @@ static bool stays_local(const struct transfer_field *field)
 static int choose_workers(int64_t ring_spans)
 {
     int64_t threads = MIN(ring_spans * 3 / 4, MAX_WORKERS);
-    struct rlimit descriptors;
-    if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0)
-        threads = (int64_t)MIN((rlim_t)threads, descriptors.rlim_cur / DESCRIPTORS_PER_WORKER);
+    threads = MIN(threads, machine_descriptor_limit() / DESCRIPTORS_PER_WORKER);
     return (int)MAX(threads, 1);
 }
 
@@ -67,4 +67,17 @@ struct sizes choose_sizes(const struct transfer_request *request)
     if (request->writing && request->options->compress) /* each needs its own tables and trials */
         sizes.threads = MIN(sizes.threads, MOST_COMPRESSORS);
     return sizes;
+}
+
+void fit_sizes_to_plan(struct transfer *transfer)
+{
+    struct sizes *sizes = &transfer->sizes;
+    int64_t batches = (int64_t)transfer->plan.batches.count;
+    int64_t useful = divide_up(batches, BATCHES_PER_WORKER);
+    if (batches < LEAST_THREADED_BATCHES && transfer->request.background_bytes == 0)
+        useful = 0;
+    if (useful >= sizes->threads)
+        return;
+    sizes->threads = (int)useful;
+    sizes->ring = MIN(sizes->ring, MAX(sizes->threads + 2, LEAST_RING_SPANS) * sizes->span);
 }

@@ -192,7 +192,6 @@ kiln_status transfer_write_index(struct transfer *transfer, struct file_spec *fi
     free(mine);
     *hash = XXH3_64bits_digest(&writer.hash);
     if (writer.fd >= 0)
-        status = fs_sync_and_close(writer.fd, writer.path, status);
-    TRY(team_await(request->team));
+        status = unsynced_add(&transfer->unsynced, writer.fd, writer.path, status);
     return team_agree(request->team, status);
 }

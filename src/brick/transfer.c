@@ -16,16 +16,18 @@ static kiln_status create(struct transfer **made, const struct transfer_request 
     if (status >= 0) {
         struct transfer *transfer = *made;
         transfer->request = *request;
+        transfer->unsynced = NONE_UNSYNCED;
         transfer->sizes = choose_sizes(request);
-        status = plan_build(&transfer->plan, &(struct plan_request){
-                                                 .fields = request->fields,
-                                                 .field_count = request->field_count,
-                                                 .rank = request->team->rank,
-                                                 .proxies = proxies,
-                                                 .block_size = request->block_size,
-                                                 .span_bytes = transfer->sizes.span,
-                                                 .stripe = request->options->stripe,
-                                             });
+        status = plan_build(&transfer->plan,
+                            &(struct plan_request){
+                                .fields = request->fields,
+                                .field_count = request->field_count,
+                                .rank = request->team->rank,
+                                .proxies = proxies,
+                                .block_size = request->block_size,
+                                .span_bytes = transfer->sizes.span,
+                                .stripe = request->writing ? request->options->stripe : 1,
+                            });
     }
     free(proxies);
     if (!request->writing)
@@ -83,17 +85,19 @@ static kiln_status divide_arena(struct transfer *transfer)
 
 static int choose_threads(const struct transfer *transfer)
 {
-    bool is_one_job = transfer->plan.batches.count <= 1 && transfer->request.background_bytes == 0;
-    if (is_one_job || !file_set_is_threaded(transfer->files))
-        return 0;
-    return transfer->sizes.threads;
+    /* Writers to one file in memory take turns, and threads would only spin for theirs. */
+    bool only_copies = file_set_is_in_memory(transfer->files) && !transfer->encodes;
+    return file_set_is_threaded(transfer->files) && !only_copies ? transfer->sizes.threads : 0;
 }
 
 static kiln_status equip(struct transfer *transfer)
 {
     const struct transfer_request *request = &transfer->request;
     bool has_mpi = request->team->comm != MPI_COMM_NULL;
+    fit_sizes_to_plan(transfer);
     TRY(divide_arena(transfer));
+    /* With no worker, only the page cache lets the device write while this thread packs. */
+    bool direct = request->options->direct && (!request->writing || transfer->sizes.threads > 0);
     bool delivers = !request->writing && !request->verify;
     TRY(file_set_create(&transfer->files,
                         &(struct file_set_request){
@@ -101,6 +105,8 @@ static kiln_status equip(struct transfer *transfer)
                             .specs = request->files,
                             .count = request->file_count,
                             .writing = request->writing,
+                            .direct = direct,
+                            .unsynced = &transfer->unsynced,
                             .recycles = delivers && transfer->fills_cold_memory,
                             .reads_cache = delivers,
                             .driver = has_mpi ? request->options->driver : DRIVER_POSIX,
@@ -119,6 +125,8 @@ static kiln_status equip(struct transfer *transfer)
         TRY(file_set_apply_hints(transfer->files));
     if (request->writing)
         write_announce(transfer);
+    if (request->writing && request->background_bytes == 0)
+        TRY(file_set_open_ahead(transfer->files));
     return workers_create(&transfer->workers, transfer->plan.batches.count,
                           choose_threads(transfer), request->writing ? write_job : read_job,
                           transfer);
@@ -213,12 +221,25 @@ kiln_status transfer_finish(struct transfer *transfer)
     return status;
 }
 
+struct unsynced *transfer_unsynced(struct transfer *transfer)
+{
+    return &transfer->unsynced;
+}
+
+kiln_status transfer_sync(struct transfer *transfer, kiln_status status)
+{
+    THEN(status, unsynced_sync(&transfer->unsynced));
+    TRY(team_await(transfer->request.team));
+    return team_agree(transfer->request.team, status);
+}
+
 void transfer_free(struct transfer *transfer)
 {
     if (!transfer)
         return;
     workers_finish(transfer->workers);
     file_set_free(transfer->files);
+    unsynced_drop(&transfer->unsynced);
     for (int i = 0; i < MAX_WORKERS; i++) {
         coder_free(&transfer->benches[i].coder);
         arena_free(&transfer->benches[i].scratch);
@@ -233,6 +254,8 @@ kiln_status transfer_run(const struct transfer_request *request)
     struct transfer *transfer;
     kiln_status status = transfer_start(&transfer, request);
     THEN(status, transfer_finish(transfer));
+    if (request->writing)
+        THEN(status, transfer_sync(transfer, KILN_OK));
     transfer_free(transfer);
     return status;
 }

@@ -5,7 +5,7 @@
  *
  *     holding_for_transfer, for each field      what this rank holds
  *     maps_gather                               what all ranks hold
- *     transfer_run                              or transfer_start ... transfer_finish
+ *     transfer_run                              or transfer_start, _finish and _sync
  *
  * The calls are collective and their statuses agreed, unless they say otherwise. */
 #ifndef KILN_BRICK_TRANSFER_H
@@ -38,7 +38,7 @@ struct transfer_request {
     struct team *team;
     const struct options *options;
     struct arena *arena;
-    bool writing; /* files are created as needed, and durable when the transfer has finished */
+    bool writing; /* files are created as needed */
 
     struct transfer_field *fields;
     size_t field_count;
@@ -61,6 +61,7 @@ struct transfer;
 /* Local: the block size for so many bytes in all. */
 int64_t transfer_block_size(int64_t total_bytes);
 
+/* What it writes is durable when it returns. */
 kiln_status transfer_run(const struct transfer_request *request);
 
 /* Returns when the program's memory is no longer needed. The rest of what the request points at
@@ -71,10 +72,15 @@ bool transfer_is_done(const struct transfer *transfer); /* local: finishing woul
 kiln_status transfer_finish(struct transfer *transfer);
 void transfer_free(struct transfer *transfer); /* local; NULL is allowed */
 
-/* After a finished write: rank 0 writes and syncs the index, whose size the request gives, and
+/* After a finished write: rank 0 writes the index, whose size the request gives, and
  * learns its hash. It raises the size in `files` of each file to the end of its blocks. */
 kiln_status transfer_write_index(struct transfer *transfer, struct file_spec *files,
                                  uint64_t *hash);
+
+/* Local: the files that a finished write has yet to sync. The caller may add its own. */
+struct unsynced *transfer_unsynced(struct transfer *transfer);
+/* Makes them durable, unless `status`, of this rank's work since the write, is an error. */
+kiln_status transfer_sync(struct transfer *transfer, kiln_status status);
 
 /* Local: reads a whole index to check its size and hash. */
 kiln_status transfer_check_index(const char *directory, const struct file_spec *index,

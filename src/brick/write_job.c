@@ -28,10 +28,10 @@ void write_announce(struct transfer *transfer)
             file_set_announce(transfer->files, first->file, first->offset, batch->bytes);
             continue;
         }
-        int64_t room = transfer->encodes ? 0 : (int64_t)batch_room(batch);
-        batch->file_offset = end;
-        file_set_announce(transfer->files, request->shard, end, room);
-        end += room;
+        batch->file_offset = transfer->encodes ? UNPLACED : end;
+        file_set_announce(transfer->files, request->shard, batch->file_offset,
+                          (int64_t)batch_room(batch));
+        end += (int64_t)batch_room(batch);
     }
 }
 
@@ -87,16 +87,23 @@ static kiln_status write_to_shard(struct transfer *transfer, const struct batch 
     return file_set_write(transfer->files, request->shard, out, length, offset);
 }
 
-kiln_status write_job(void *context, size_t job, int worker)
+static kiln_status write_to_array(struct transfer *transfer, const struct batch *batch)
 {
-    struct transfer *transfer = context;
-    const struct batch *batch = &transfer->plan.batches.items[job];
-    if (is_in_shard(transfer, batch))
-        return write_to_shard(transfer, batch, &transfer->benches[worker]);
-
     struct block *blocks = transfer->plan.blocks.items;
     for (size_t i = batch->first_block; transfer->request.index && i < batch->block_end; i++)
         account(transfer, &blocks[i], batch->data + blocks[i].at);
     return file_set_write(transfer->files, blocks[batch->first_block].entry.file, batch->data,
                           (size_t)batch->bytes, batch->file_offset);
+}
+
+kiln_status write_job(void *context, size_t job, int worker)
+{
+    struct transfer *transfer = context;
+    const struct batch *batch = &transfer->plan.batches.items[job];
+    TRY(is_in_shard(transfer, batch) ? write_to_shard(transfer, batch, &transfer->benches[worker])
+                                     : write_to_array(transfer, batch));
+    /* The call that publishes a background save should find its data synced. */
+    bool is_last = ++transfer->written == transfer->plan.batches.count;
+    return is_last && transfer->request.background_bytes > 0 ? unsynced_sync(&transfer->unsynced)
+                                                             : KILN_OK;
 }

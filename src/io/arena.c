@@ -1,10 +1,6 @@
 #include "io/arena.h"
 
 #include <sys/mman.h>
-#include <unistd.h>
-#ifdef __x86_64__
-#include <cpuid.h>
-#endif
 
 #include "base/error.h"
 #include "base/number.h"
@@ -41,35 +37,4 @@ void arena_free(struct arena *arena)
     if (arena->mapping)
         munmap(arena->mapping, arena->mapped);
     *arena = (struct arena){0};
-}
-
-#ifdef __x86_64__
-bool processor_can_evict(void)
-{
-    unsigned a, b, c, d;
-    __cpuid_count(7, 0, a, b, c, d);
-    return (b & bit_CLFLUSHOPT) && __get_cpuid_max(0, NULL) >= 7;
-}
-
-__attribute__((target("clflushopt"))) void processor_evict(char *data, size_t bytes)
-{
-    const size_t cache_line = 64;
-    for (size_t at = 0; at < bytes; at += cache_line)
-        __builtin_ia32_clflushopt(data + at);
-}
-#else
-bool processor_can_evict(void)
-{
-    return false;
-}
-
-void processor_evict(char *data, size_t bytes)
-{
-    (void)data, (void)bytes;
-}
-#endif
-
-int64_t physical_memory(void)
-{
-    return (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
 }

@@ -16,10 +16,4 @@ struct arena {
 kiln_status arena_reserve(struct arena *arena, size_t size);
 void arena_free(struct arena *arena);
 
-/* Drops memory from the processor's caches, where it has a fast way to. */
-bool processor_can_evict(void);
-void processor_evict(char *data, size_t bytes);
-
-int64_t physical_memory(void);
-
 #endif

@@ -59,6 +59,11 @@ void fs_use_page_cache(int fd)
     fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) & ~O_DIRECT);
 }
 
+void fs_start_writeback(int fd, int64_t offset, int64_t bytes)
+{
+    sync_file_range(fd, offset, bytes, SYNC_FILE_RANGE_WRITE);
+}
+
 /* Whether to repeat a failed transfer. */
 static bool recover(int fd, bool *dropped_direct)
 {

@@ -7,6 +7,7 @@
 struct open_file {
     char *path;
     int fd; /* both drivers have one */
+    bool is_direct;
     MPI_File mpi;
     /* posix: the end of the file that is too short for direct I/O, held back until the close */
     char *tail;

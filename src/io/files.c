@@ -8,12 +8,13 @@
 #include <unistd.h>
 
 #include "base/number.h"
-#include "io/arena.h"
 #include "io/driver.h"
 #include "io/fs.h"
+#include "io/machine.h"
 
-/* Below this, asking for the space first costs more than it saves. */
-#define LEAST_PREALLOCATION (256 * KIB)
+/* Below this, asking for the space first and writing directly take more requests than they save. */
+#define LEAST_LARGE_WRITE (256 * KIB)
+#define MOST_OPENED_AHEAD 8
 
 struct slot {
     pthread_mutex_t mutex;
@@ -21,7 +22,7 @@ struct slot {
     bool is_open;
     int users;
     size_t writes_left;
-    int64_t reserve_from, reserve_to;
+    int64_t announced_bytes, reserve_from, reserve_to;
 };
 
 struct file_set {
@@ -29,7 +30,7 @@ struct file_set {
     const struct driver *driver;
     struct slot *slots;
     atomic_bool device_fills_buffers; /* for the file opened last */
-    bool can_evict;
+    bool can_evict, is_in_memory;
     _Atomic(struct slot *) idle; /* the one file that stays open with no reader */
 };
 
@@ -77,7 +78,7 @@ kiln_status file_set_create(struct file_set **set, const struct file_set_request
     (*set)->driver = request->driver == DRIVER_MPIIO ? &mpiio_driver : &posix_driver;
     TRY(ALLOCATE((*set)->slots, request->count));
     (*set)->request = *request;
-    (*set)->can_evict = request->recycles && processor_can_evict();
+    (*set)->can_evict = request->recycles && machine_can_evict();
     for (size_t i = 0; i < request->count; i++)
         pthread_mutex_init(&(*set)->slots[i].mutex, NULL);
     return KILN_OK;
@@ -104,15 +105,28 @@ kiln_status file_set_apply_hints(const struct file_set *set)
 void file_set_announce(struct file_set *set, size_t file, int64_t offset, int64_t bytes)
 {
     struct slot *slot = &set->slots[file];
+    slot->announced_bytes += bytes;
     slot->reserve_from = slot->writes_left++ ? MIN(slot->reserve_from, offset) : offset;
-    slot->reserve_to = MAX(slot->reserve_to, offset + bytes);
+    slot->reserve_to = offset == UNPLACED ? UNPLACED : MAX(slot->reserve_to, offset + bytes);
+}
+
+static bool goes_direct(const struct file_set *set, const struct slot *slot)
+{
+    return set->driver->direct && set->request.direct &&
+           (!set->request.writing || slot->announced_bytes >= LEAST_LARGE_WRITE);
+}
+
+/* Only tmpfs has seals. Unlike statfs, this question never goes to a server. */
+static bool is_in_memory(int fd)
+{
+    return fcntl(fd, F_GET_SEALS) >= 0;
 }
 
 /* Not posix_fallocate, which writes zeros over other ranks' data where this is missing. */
 static kiln_status preallocate(const struct slot *slot)
 {
     int64_t bytes = slot->reserve_to - slot->reserve_from;
-    if (bytes < LEAST_PREALLOCATION ||
+    if (bytes < LEAST_LARGE_WRITE || is_in_memory(slot->file.fd) ||
         TEMP_FAILURE_RETRY(fallocate(slot->file.fd, 0, slot->reserve_from, bytes)) == 0 ||
         errno == EOPNOTSUPP || errno == ENOSYS || errno == EINVAL)
         return KILN_OK;
@@ -139,13 +153,13 @@ static kiln_status open_slot(struct file_set *set, struct slot *slot)
     if (!file->path)
         TRY(DUPLICATE(file->path, path));
 
-    int direct = set->driver->direct && request->options->direct ? O_DIRECT : 0;
+    int direct = goes_direct(set, slot) ? O_DIRECT : 0;
     TRY(request->writing ? fs_open(&file->fd, path, O_WRONLY | O_CREAT | direct, request->patience)
                          : file_spec_open(&file->fd, path, spec, direct, request->patience));
     bool uses_cache = direct && request->reads_cache && is_cached(file->fd, spec->size);
     if (uses_cache)
         fs_use_page_cache(file->fd);
-    set->device_fills_buffers = direct && !uses_cache;
+    set->device_fills_buffers = file->is_direct = direct && !uses_cache;
     kiln_status status = preallocate(slot);
     THEN(status, set->driver->attach(file, request->writing, request->options));
     slot->is_open = status >= 0;
@@ -161,9 +175,28 @@ static kiln_status close_slot(const struct file_set *set, struct slot *slot, boo
     slot->is_open = false;
     kiln_status status = set->driver->detach(&slot->file, durably);
     if (durably)
-        return fs_sync_and_close(slot->file.fd, slot->file.path, status);
+        return unsynced_add(set->request.unsynced, slot->file.fd, slot->file.path, status);
     fs_close(slot->file.fd);
     return KILN_OK;
+}
+
+kiln_status file_set_open_ahead(struct file_set *set)
+{
+    int opened = 0;
+    for (size_t i = 0; i < set->request.count && opened < MOST_OPENED_AHEAD; i++) {
+        struct slot *slot = &set->slots[i];
+        if (!goes_direct(set, slot))
+            continue;
+        TRY(open_slot(set, slot));
+        set->is_in_memory = is_in_memory(slot->file.fd);
+        opened = machine_descriptors_are_scarce(slot->file.fd) ? MOST_OPENED_AHEAD : opened + 1;
+    }
+    return KILN_OK;
+}
+
+bool file_set_is_in_memory(const struct file_set *set)
+{
+    return set->is_in_memory;
 }
 
 static kiln_status acquire(struct file_set *set, struct slot *slot)
@@ -181,6 +214,7 @@ kiln_status file_set_write(struct file_set *set, size_t file, const char *data, 
     struct slot *slot = &set->slots[file];
     TRY(acquire(set, slot));
     TRY(set->driver->write(&slot->file, data, bytes, offset));
+    fs_start_writeback(slot->file.fd, offset, (int64_t)bytes);
     pthread_mutex_lock(&slot->mutex);
     kiln_status status = --slot->writes_left == 0 ? close_slot(set, slot, true) : KILN_OK;
     pthread_mutex_unlock(&slot->mutex);
@@ -210,7 +244,7 @@ kiln_status file_set_read(struct file_set *set, size_t file, char *data, size_t 
 void file_set_recycle(const struct file_set *set, char *data, size_t bytes)
 {
     if (set->can_evict && set->device_fills_buffers)
-        processor_evict(data, bytes);
+        machine_evict(data, bytes);
 }
 
 void file_set_free(struct file_set *set)

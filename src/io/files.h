@@ -4,8 +4,10 @@
 #define KILN_IO_FILES_H
 
 #include "base/options.h"
+#include "io/unsynced.h"
 
 #define IO_ALIGNMENT 4096
+#define UNPLACED (-1)
 
 struct file_spec {
     const char *name; /* below the directory */
@@ -17,8 +19,10 @@ struct file_set_request {
     const struct file_spec *specs;
     size_t count;
     bool writing;
-    bool recycles;    /* the buffers are read into again and again: see file_set_recycle */
-    bool reads_cache; /* a file that is already in the page cache is read from there */
+    bool direct;               /* where the driver can, and it pays */
+    struct unsynced *unsynced; /* takes each file after its last write */
+    bool recycles;             /* the buffers are read into again and again: see file_set_recycle */
+    bool reads_cache;          /* a file that is already in the page cache is read from there */
     enum driver_kind driver;
     double patience; /* for names that another node has made */
     const struct options *options;
@@ -36,9 +40,15 @@ bool file_set_is_threaded(const struct file_set *set);
 /* On one rank, before any writes: creates the files now if the driver has hints for that. */
 kiln_status file_set_apply_hints(const struct file_set *set);
 
-/* Announces a write, and the bytes to preallocate for it, which may be none. The file is synced
- * and closed by the last of its announced writes. */
+/* Announces each write beforehand. A file's space is preallocated, unless the offsets of its
+ * writes are UNPLACED. */
 void file_set_announce(struct file_set *set, size_t file, int64_t offset, int64_t bytes);
+
+/* Preallocating waits for all direct writes to the file, also those of other ranks. So this does it
+ * for the first files, before any rank writes. */
+kiln_status file_set_open_ahead(struct file_set *set);
+/* Whether the files opened ahead are on tmpfs. */
+bool file_set_is_in_memory(const struct file_set *set);
 
 /* Buffers and offsets follow the rules in driver.h. */
 kiln_status file_set_write(struct file_set *set, size_t file, const char *data, size_t bytes,

@@ -106,10 +106,7 @@ static kiln_status move(struct open_file *file, bool writing, char *data, size_t
 static kiln_status mpiio_write(struct open_file *file, const char *data, size_t bytes,
                                int64_t offset)
 {
-    TRY(move(file, true, (char *)data, bytes, offset));
-    /* Only a hint, so that the device works while the next part is packed. */
-    sync_file_range(file->fd, offset, (off_t)bytes, SYNC_FILE_RANGE_WRITE);
-    return KILN_OK;
+    return move(file, true, (char *)data, bytes, offset);
 }
 
 static kiln_status mpiio_read(struct open_file *file, char *data, size_t bytes, int64_t offset)

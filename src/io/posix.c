@@ -12,7 +12,7 @@ static kiln_status posix_attach(struct open_file *file, bool writing, const stru
 static kiln_status posix_write(struct open_file *file, const char *data, size_t bytes,
                                int64_t offset)
 {
-    size_t tail_bytes = bytes % IO_ALIGNMENT, body = bytes - tail_bytes;
+    size_t tail_bytes = file->is_direct ? bytes % IO_ALIGNMENT : 0, body = bytes - tail_bytes;
     if (tail_bytes > 0) {
         TRY(ALLOCATE(file->tail, tail_bytes));
         memcpy(file->tail, data + body, tail_bytes);

@@ -1,6 +1,7 @@
 /* One save, from the bindings to a published checkpoint. staging.h has the commit protocol. */
 #include <inttypes.h>
 
+#include "io/machine.h"
 #include "store/request.h"
 #include "store/snapshot.h"
 #include "store/staging.h"
@@ -68,7 +69,7 @@ static kiln_status background_limit(struct engine *engine, int64_t *bytes)
     if (engine->options.async_buffer == 0)
         TRY(node_size(&engine->team, &neighbours));
     *bytes = engine->options.async_buffer ? engine->options.async_buffer
-                                          : physical_memory() / 4 / neighbours;
+                                          : machine_memory() / 4 / neighbours;
     return KILN_OK;
 }
 
@@ -182,9 +183,11 @@ kiln_status save_begin(kiln_store *store, int64_t step, double time, bool in_bac
     return KILN_OK;
 }
 
-static kiln_status publish(kiln_store *store, struct save *save)
+static kiln_status describe(const kiln_store *store, struct save *save)
 {
     kiln_info *info = &save->snapshot.metadata.info;
+    info->sequence = store->last_sequence + 1;
+    published_name(info->name, info->sequence, info->step);
     info->created = (int64_t)calendar_seconds();
     info->ranks = store->engine.team.size;
     COPY_TEXT(info->run, store->run);
@@ -192,7 +195,13 @@ static kiln_status publish(kiln_store *store, struct save *save)
     COPY_TEXT(info->host, store->writer.identity.host);
     COPY_TEXT(info->job, store->writer.identity.job);
     snapshot_add_results(&save->snapshot);
-    TRY(staging_publish(&save->staging, store->path, &save->snapshot.metadata,
+    return staging_complete(&save->staging, &save->snapshot.metadata,
+                            transfer_unsynced(save->transfer));
+}
+
+static kiln_status publish(kiln_store *store, struct save *save)
+{
+    TRY(staging_publish(&save->staging, store->path, &save->snapshot.metadata.info,
                         &store->last_sequence));
 
     if (save->answers_request)
@@ -213,6 +222,7 @@ kiln_status save_finish(kiln_store *store)
     struct metadata *metadata = &save->snapshot.metadata;
     kiln_status status = transfer_finish(save->transfer);
     THEN(status, transfer_write_index(save->transfer, metadata->files, &metadata->index_hash));
+    THEN(status, transfer_sync(save->transfer, team->rank == 0 ? describe(store, save) : KILN_OK));
     THEN(status, team_follow(team, team->rank == 0 ? publish(store, save) : KILN_OK));
     team_broadcast(team, &store->last_sequence, sizeof store->last_sequence);
     if (status >= 0) {

@@ -53,7 +53,8 @@ kiln_status staging_create(struct staging *staging, const char *store, kiln_layo
 }
 
 /* It is read back first, so that nothing is published that a restore would refuse. */
-static kiln_status write_metadata(const struct staging *staging, const struct metadata *metadata)
+static kiln_status write_metadata(const struct staging *staging, const struct metadata *metadata,
+                                  struct unsynced *unsynced)
 {
     char path[PATH_MAX], *text;
     size_t size;
@@ -62,21 +63,23 @@ static kiln_status write_metadata(const struct staging *staging, const struct me
     THEN(status, metadata_decode(&read_back, text, size));
     metadata_free(&read_back);
     THEN(status, fs_path(path, "%s/" METADATA_NAME, staging->path));
-    THEN(status, fs_append_file(path, text, size));
+    THEN(status, unsynced_create(unsynced, path, text, size));
     free(text);
     return status;
 }
 
-static kiln_status complete(const struct staging *staging, const struct metadata *metadata)
+kiln_status staging_complete(const struct staging *staging, const struct metadata *metadata,
+                             struct unsynced *unsynced)
 {
     char path[PATH_MAX];
     for (size_t i = 0; i < metadata->file_count; i++) {
         if (metadata->files[i].size > 0)
             continue;
         TRY(fs_path(path, "%s/%s", staging->path, metadata->files[i].name));
-        TRY(fs_append_file(path, "", 0));
+        TRY(unsynced_create(unsynced, path, "", 0));
     }
-    TRY(write_metadata(staging, metadata));
+    TRY(write_metadata(staging, metadata, unsynced));
+    TRY(unsynced_sync(unsynced));
     TRY(fs_path(path, "%s/%s", staging->path, metadata_data_directory(metadata->info.layout)));
     TRY(fs_sync_directory(path));
     return fs_sync_directory(staging->path);
@@ -100,14 +103,9 @@ static kiln_status take_back(const char *store, const char *name, const char *pr
     return KILN_OK;
 }
 
-kiln_status staging_publish(struct staging *staging, const char *store, struct metadata *metadata,
+kiln_status staging_publish(struct staging *staging, const char *store, const kiln_info *info,
                             int64_t *last_sequence)
 {
-    kiln_info *info = &metadata->info;
-    info->sequence = *last_sequence + 1;
-    published_name(info->name, info->sequence, info->step);
-    TRY(complete(staging, metadata));
-
     struct listing listing;
     kiln_status status = list_as_sole_writer(&listing, store, *last_sequence);
     char target[PATH_MAX], previous[CHECKPOINT_NAME_SIZE] = "";

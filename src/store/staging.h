@@ -23,12 +23,14 @@ struct staging {
 /* For any rank. */
 kiln_status staging_locate(struct staging *staging, const char *store, const char *uuid);
 
-/* Both refuse if the store has a checkpoint past `last_sequence`. */
+/* This and staging_publish refuse if the store has a checkpoint past `last_sequence`. */
 kiln_status staging_create(struct staging *staging, const char *store, kiln_layout layout,
                            int64_t last_sequence);
-/* The data files and the index are durable. Gives the metadata its sequence number, and raises
- * `*last_sequence` to that once the name is used. */
-kiln_status staging_publish(struct staging *staging, const char *store, struct metadata *metadata,
+/* Once all ranks have written: adds the metadata, and syncs it, `unsynced` and the directories. */
+kiln_status staging_complete(const struct staging *staging, const struct metadata *metadata,
+                             struct unsynced *unsynced);
+/* Once all ranks have synced. Raises `*last_sequence` to the checkpoint's when its name is used. */
+kiln_status staging_publish(struct staging *staging, const char *store, const kiln_info *info,
                             int64_t *last_sequence);
 
 /* Removes the directory after the failure `cause`. Returns that with its message, or

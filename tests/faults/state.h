@@ -5,8 +5,9 @@
 
 #include <kiln.h>
 
-/* Five blocks and a ragged end. With FINE_GRAIN, two ranks each preallocate and use threads. */
-#define STATE_ROWS 201
+/* Nine blocks and a ragged end. With FINE_GRAIN, two ranks each preallocate, write directly and use
+ * threads. */
+#define STATE_ROWS 381
 #define FINE_GRAIN "buffer=1M,stripe=128K"
 
 enum { STATE_MOST_RECORDS = 128 };

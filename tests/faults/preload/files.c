@@ -122,6 +122,10 @@ static int my_fcntl(int fd, int command, ...)
     va_start(arguments, command);
     void *argument = va_arg(arguments, void *);
     va_end(arguments);
+    if (command == F_GET_SEALS) { /* so that tmpfs passes for a disk */
+        errno = EINVAL;
+        return -1;
+    }
     if (command != F_OFD_SETLK && command != F_OFD_GETLK && command != F_SETLK &&
         command != F_SETLKW)
         return REAL(fcntl)(fd, command, argument);
