@@ -18,7 +18,7 @@ struct ownership {
     double cells;
     int64_t end_cell;
     int levels;
-    int64_t strides[KILN_MAX_DIMS]; /* slowest first */
+    int64_t strides[KILN_MAX_DIMS]; /* of a plane, a row and so on */
     size_t mine;                    /* owners.count if this rank is none */
 
     /* From ownership_scale, in bytes. */

@@ -53,10 +53,13 @@ static kiln_status scan_box(const char **at, int64_t ranks, struct rank_map *map
     if (!scan_number(at, least, ranks - 1, &rank))
         return FAIL(KILN_ERR_DAMAGED, "its rank must be an integer from %" PRId64 " to %" PRId64,
                     least, ranks - 1);
-    map->ranks[number] = (int)rank;
+    struct box box = {0};
     bool fits = true;
-    for (int k = 0; fits && k < 2 * map->ndim; k++)
-        fits = scan_number(at, k >= map->ndim, MAX_EXACT, &rank_map_packed(map, number)[k]);
+    for (int d = 0; fits && d < map->ndim; d++)
+        fits = scan_number(at, 0, MAX_EXACT, &box.start[d]);
+    for (int d = 0; fits && d < map->ndim; d++)
+        fits = scan_number(at, 1, MAX_EXACT, &box.count[d]);
+    rank_map_put(map, number, (int)rank, &box);
     if (!fits || *(*at)++ != (number + 1 < map->count ? ',' : '\0'))
         return FAIL(KILN_ERR_DAMAGED,
                     "it must have a rank, %d starts from 0 and %d counts from 1, up to %" PRId64,

@@ -31,6 +31,23 @@ const struct rank_map *metadata_pieces(const struct metadata *metadata, size_t f
     return metadata->maps[metadata->fields[field].rank_map];
 }
 
+kiln_status metadata_place_fields(struct metadata *metadata, int64_t *blocks)
+{
+    TRY(ALLOCATE(metadata->first_blocks, metadata->info.field_count));
+    *blocks = 0;
+    int64_t own = 0;
+    for (size_t i = 0; i < metadata->info.field_count; i++) {
+        const kiln_field_info *field = &metadata->fields[i];
+        /* Counting takes a step for each piece, so fields that are alike share it. */
+        if (i == 0 || field->rank_map != field[-1].rank_map ||
+            field->element_size != field[-1].element_size)
+            own = index_block_count(field, metadata_pieces(metadata, i), metadata->block_size);
+        metadata->first_blocks[i] = *blocks;
+        *blocks += own;
+    }
+    return KILN_OK;
+}
+
 void metadata_free(struct metadata *metadata)
 {
     for (size_t i = 0; i < metadata->map_count; i++)

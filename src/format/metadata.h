@@ -26,22 +26,26 @@ struct metadata {
     size_t map_count;
     struct file_spec *files;
     size_t file_count;
-
-    /* Set by decoding only. */
     int64_t *first_blocks; /* of each field in the index */
-    void *tree;            /* owns the strings */
+    void *tree;            /* owns the strings, once decoded */
 };
 
 /* The words for the format's choices, each ending with NULL. */
-extern const char *const layout_words[],
-    *const order_words[], *const byte_order_words[],
-                              *const kind_words[], *const lossy_words[], *const feature_words[];
+extern const char *const layout_words[];
+extern const char *const order_words[];
+extern const char *const byte_order_words[];
+extern const char *const kind_words[];
+extern const char *const lossy_words[];
+extern const char *const feature_words[];
 
 const char *metadata_data_directory(kiln_layout layout);
 void metadata_file_name(char *name, const struct metadata *metadata, size_t file);
 
 /* The boxes that are a field's pieces, or NULL where the whole array is one. */
 const struct rank_map *metadata_pieces(const struct metadata *metadata, size_t field);
+
+/* Sets `first_blocks`, and counts the blocks of all fields, which their maps must tile. */
+kiln_status metadata_place_fields(struct metadata *metadata, int64_t *blocks);
 
 /* `*text` is to free. */
 kiln_status metadata_encode(const struct metadata *metadata, char **text, size_t *size);

@@ -200,11 +200,8 @@ static kiln_status place_fields(struct metadata *metadata)
         least += MAX(pieces ? (int64_t)pieces->count : 0,
                      metadata->fields[i].raw_bytes / metadata->block_size);
     }
-    for (size_t i = 0; i < metadata->info.field_count && MAX(least, blocks) <= listed; i++) {
-        metadata->first_blocks[i] = blocks;
-        blocks += index_block_count(&metadata->fields[i], metadata_pieces(metadata, i),
-                                    metadata->block_size);
-    }
+    if (least <= listed)
+        TRY(metadata_place_fields(metadata, &blocks));
     if (least > listed || blocks * INDEX_ENTRY_BYTES != metadata->index.size)
         return FAIL(KILN_ERR_DAMAGED, "the size of the index does not fit the fields");
     return KILN_OK;
@@ -290,7 +287,6 @@ static kiln_status decode_contents(const cJSON *root, struct metadata *metadata)
         return KILN_ERR_DAMAGED;
     TRY(ALLOCATE(metadata->maps, cJSON_GetArraySize(maps)));
     TRY(ALLOCATE(metadata->fields, cJSON_GetArraySize(fields)));
-    TRY(ALLOCATE(metadata->first_blocks, cJSON_GetArraySize(fields)));
     TRY(ALLOCATE(metadata->files, cJSON_GetArraySize(files)));
     TRY(ALLOCATE(metadata->values, cJSON_GetArraySize(values)));
 

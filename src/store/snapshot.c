@@ -116,14 +116,14 @@ static kiln_status place_fields(struct snapshot *snapshot, const map_cache *maps
         metadata->maps[metadata->map_count] = maps->items[metadata->map_count].map;
 
     metadata->block_size = transfer_block_size(metadata->info.raw_bytes);
-    int64_t blocks = 0;
+    for (size_t i = 0; i < metadata->info.field_count; i++)
+        metadata->fields[i].rank_map = snapshot->fields[i].map_number;
+    int64_t blocks;
+    TRY(metadata_place_fields(metadata, &blocks));
     for (size_t i = 0; i < metadata->info.field_count; i++) {
-        struct transfer_field *field = &snapshot->fields[i];
-        metadata->fields[i].rank_map = field->map_number;
-        field->pieces = metadata_pieces(metadata, i);
-        field->file = i;
-        field->first_block = blocks;
-        blocks += index_block_count(field->info, field->pieces, metadata->block_size);
+        snapshot->fields[i].pieces = metadata_pieces(metadata, i);
+        snapshot->fields[i].file = i;
+        snapshot->fields[i].first_block = metadata->first_blocks[i];
     }
     if (blocks > MAX_BLOCKS)
         return FAIL(KILN_ERR_INVALID, "the fields make %" PRId64 " blocks; the limit is %" PRId64,

@@ -97,14 +97,12 @@ static void free_maps(struct job *job)
 
 static struct transfer_request request_for(struct job *job, const struct metadata *metadata)
 {
-    int64_t blocks = 0;
     for (size_t i = 0; i < FIELDS; i++) {
         job->fields[i] = (struct transfer_field){.info = &metadata->fields[i],
                                                  .boxes = job->maps[i % job->map_count],
                                                  .pieces = metadata_pieces(metadata, i),
                                                  .file = i,
-                                                 .first_block = blocks};
-        blocks += index_block_count(&job->infos[i], job->fields[i].pieces, metadata->block_size);
+                                                 .first_block = metadata->first_blocks[i]};
     }
     return (struct transfer_request){.team = &job->team,
                                      .options = &job->options,
@@ -175,6 +173,8 @@ static void save(struct job *job, kiln_layout layout, struct costs *costs)
     index_maps(job);
     for (size_t i = 0; i < job->map_count; i++)
         require(rank_map_check_tiling(job->maps[i], job->infos[i].shape));
+    require(metadata_place_fields(&metadata, &metadata.index.size));
+    metadata.index.size *= INDEX_ENTRY_BYTES;
     struct transfer_request request = request_for(job, &metadata);
     request.writing = true;
     double shared = steady_seconds() - began;
@@ -186,10 +186,6 @@ static void save(struct job *job, kiln_layout layout, struct costs *costs)
         plan_free(&transfer.plan);
     }
 
-    const struct transfer_field *last = &job->fields[FIELDS - 1];
-    metadata.index.size =
-        INDEX_ENTRY_BYTES *
-        (last->first_block + index_block_count(last->info, last->pieces, metadata.block_size));
     char *text;
     size_t size;
     began = steady_seconds();
@@ -206,6 +202,7 @@ static void save(struct job *job, kiln_layout layout, struct costs *costs)
     for (size_t i = 0; i < metadata.file_count; i++)
         free((char *)metadata.files[i].name);
     free(metadata.files);
+    free(metadata.first_blocks);
     free_maps(job);
 }
 
@@ -264,7 +261,8 @@ static struct sending measure_sending(struct job *job)
 {
     struct sending sending;
     struct metadata metadata = {.block_size = transfer_block_size(FIELDS * job->infos->raw_bytes),
-                                .fields = job->infos};
+                                .fields = job->infos,
+                                .first_blocks = (int64_t[FIELDS]){0}};
     gather(job, job->grid);
     struct transfer_request request = request_for(job, &metadata);
     require(sending_measure(&sending, job->infos, job->maps[0],
