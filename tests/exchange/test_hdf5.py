@@ -139,6 +139,14 @@ class TestThereAndBack:
             for key in ("order", "origin", "spacing", "record_type"):
                 assert new.get(key) == old.get(key, new.get(key))
 
+    def test_halves_of_several_slabs_and_of_one_cell(self, extension):
+        halves = sample("f2", (3, 401, 701))
+        make_store({"u": halves})
+        self.check(extension)
+        kiln("export", "store", "--box", "2,400,7", "-o", f"cell.{extension}")
+        with h5py.File(f"cell.{extension}") as file:
+            assert file["u"][()] == halves[2, 400, 7]
+
     def test_every_dtype(self, extension):
         dtypes = [*NUMBERS, *RECORDS, NESTED, "S1"]
         arrays = {f"a{i}": sample(dtype, order="CF"[i % 2]) for i, dtype in enumerate(dtypes)}

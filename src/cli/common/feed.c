@@ -11,7 +11,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { BATCH_BYTES = 8 << 20, BATCH_TILES = 256, TILE_ALIGNMENT = 64 };
+enum { BATCHES = 2, BATCH_BYTES = 8 << 20, BATCH_TILES = 256, TILE_ALIGNMENT = 64 };
 
 /* The tiles of one read call. */
 typedef struct batch {
@@ -22,7 +22,7 @@ typedef struct batch {
 } batch;
 
 struct cli_feed {
-    batch batches[CLI_FEED_DEPTH];
+    batch batches[BATCHES];
     sem_t empty, full;
     atomic_bool stopping;
     pthread_t reader;
@@ -97,7 +97,7 @@ static void *read_ahead(void *context)
         await(&feed->empty);
         if (feed->stopping)
             break;
-        fill(feed, &feed->batches[i % CLI_FEED_DEPTH]);
+        fill(feed, &feed->batches[i % BATCHES]);
         sem_post(&feed->full);
     }
     return NULL;
@@ -109,7 +109,7 @@ cli_feed *cli_feed_start(kiln_checkpoint *checkpoint, const cli_course *courses,
     feed->checkpoint = checkpoint;
     feed->course = courses;
     feed->end = courses + count;
-    sem_init(&feed->empty, 0, CLI_FEED_DEPTH);
+    sem_init(&feed->empty, 0, BATCHES);
     sem_init(&feed->full, 0, 0);
     int error = pthread_create(&feed->reader, NULL, read_ahead, feed);
     if (error) {
@@ -126,7 +126,7 @@ void *cli_feed_take(cli_feed *feed)
         if (feed->current)
             sem_post(&feed->empty);
         await(&feed->full);
-        feed->current = &feed->batches[feed->batches_taken++ % CLI_FEED_DEPTH];
+        feed->current = &feed->batches[feed->batches_taken++ % BATCHES];
         feed->tiles_taken = 0;
     }
     return feed->current->error ? NULL : feed->current->tiles[feed->tiles_taken++].data;
@@ -145,7 +145,7 @@ void cli_feed_stop(cli_feed *feed)
         sem_post(&feed->empty);
         pthread_join(feed->reader, NULL);
     }
-    for (int i = 0; i < CLI_FEED_DEPTH; i++) {
+    for (int i = 0; i < BATCHES; i++) {
         cli_buffer_free(&feed->batches[i].buffer);
         free(feed->batches[i].error);
     }

@@ -1,11 +1,9 @@
 /* Reads boxes of a checkpoint ahead of their use, on a thread of its own. Small ones share a read
- * call, so that many files are in flight at once. */
+ * call, so that many files are in flight at once. It holds two large tiles at a time. */
 #ifndef KILN_CLI_FEED_H
 #define KILN_CLI_FEED_H
 
 #include "cli/common/box.h"
-
-enum { CLI_FEED_DEPTH = 2 }; /* the large tiles that are in memory at once */
 
 /* A box of a field, to be read tile after tile. Each arrives dense in the field's own order. */
 typedef struct cli_course {

@@ -1,5 +1,6 @@
 /* Every dataset of the file is an array, named by its path with dots for slashes. */
 #include <hdf5_hl.h>
+#include <search.h>
 #include <string.h>
 
 #include "cli/convert/formats.h"
@@ -13,7 +14,14 @@ typedef struct reader {
     const char *path;
     hid_t file;
     collection *contents;
+    void *scales; /* a search tree of known_scale */
 } reader;
+
+/* Scales are found by reference, since H5Iget_name would search the whole file for each. */
+typedef struct known_scale {
+    hobj_ref_t reference;
+    array *axis;
+} known_scale;
 
 typedef struct dataset_place {
     const reader *file;
@@ -119,7 +127,19 @@ static void read_extents(hid_t dataset, array *described)
     H5Sclose(space);
 }
 
-static herr_t add_dataset(const reader *self, hid_t dataset, const char *link)
+static int by_reference(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof(hobj_ref_t));
+}
+
+static known_scale identify(hid_t dataset, array *axis)
+{
+    known_scale scale = {.axis = axis};
+    H5Rcreate(&scale.reference, dataset, ".", H5R_OBJECT, -1);
+    return scale;
+}
+
+static herr_t add_dataset(reader *self, hid_t dataset, const char *link)
 {
     hid_t type = memory_type(H5Dget_type(dataset));
     array *added = array_new(path_as_name(link), hdf5_dtype(type), H5Tget_size(type));
@@ -143,14 +163,19 @@ static herr_t add_dataset(const reader *self, hid_t dataset, const char *link)
     added->read = read_cells;
     added->context = place;
     added->is_axis = added->ndim == 1 && H5DSis_scale(dataset) > 0;
-    added->axes[0] = added->is_axis ? added : NULL;
+    if (added->is_axis) {
+        added->axes[0] = added;
+        known_scale *scale = pool_alloc(1, sizeof *scale);
+        *scale = identify(dataset, added);
+        pool_index(scale, &self->scales, by_reference);
+    }
     collection_add(self->contents, added);
     return array_check_size(added, self->path) ? 0 : -1;
 }
 
 static herr_t visit_link(hid_t root, const char *link, const H5L_info_t *info, void *context)
 {
-    const reader *self = context;
+    reader *self = context;
     if (info->type == H5L_TYPE_SOFT)
         return 0; /* its target is visited under its own name */
     if (info->type != H5L_TYPE_HARD) {
@@ -172,12 +197,11 @@ static herr_t visit_scale(hid_t dataset, unsigned axis, hid_t scale, void *conte
     (void)dataset;
     array *field = context;
     const reader *self = ((const dataset_place *)field->context)->file;
-    char link[KILN_MAX_NAME + 2] = "";
-    H5Iget_name(scale, link, sizeof link);
-    array *found = collection_find(self->contents, path_as_name(link));
-    if (!found || !found->is_axis || found->shape[0] != field->shape[axis])
+    known_scale wanted = identify(scale, NULL);
+    known_scale *const *found = tfind(&wanted, &self->scales, by_reference);
+    if (!found || (*found)->axis->shape[0] != field->shape[axis])
         return 0;
-    field->axes[axis] = found;
+    field->axes[axis] = (*found)->axis;
     return 1;
 }
 
@@ -194,7 +218,7 @@ bool hdf5_read(const char *path, collection *contents)
 {
     hdf5_start();
     reader *self = pool_alloc(1, sizeof *self);
-    *self = (reader){path, H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT), contents};
+    *self = (reader){path, H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT), contents, NULL};
     if (!hdf5_ok(self->file, "read the HDF5 file", path) ||
         !hdf5_ok(read_attributes(self->file, &contents->values), "read", path) ||
         !hdf5_ok(H5Lvisit(self->file, H5_INDEX_NAME, H5_ITER_INC, visit_link, self), "read", path))

@@ -1,7 +1,5 @@
 /* A netCDF-4 file: a variable for each array, a dimension with its coordinate variable for each
  * axis, and global attributes for the values. */
-#include <stdlib.h>
-
 #include "cli/convert/formats.h"
 #include "cli/convert/netcdf_types.h"
 #include "cli/convert/pool.h"
@@ -59,19 +57,35 @@ static bool define_variable(writer *self, const array *field)
            put_attributes(self, self->variable, field->attributes);
 }
 
+static bool write_box(const writer *self, const array *field, const cli_box *box, const void *cells)
+{
+    netcdf_box where = netcdf_box_of(field, box->start, box->count);
+    return wrote(self, nc_put_vara(self->file, self->variable, where.start, where.count, cells),
+                 field->name);
+}
+
+static bool write_halves(const writer *self, const slab *part)
+{
+    static float singles[1 << 18];
+    const uint16_t *halves = part->cells;
+    cli_tiling runs = cli_slabs(&part->box, part->array->order, sizeof singles / sizeof *singles);
+    for (cli_box run = {0}; cli_next_tile(&runs, &run); halves += cli_box_cells(&run)) {
+        if (!write_box(self, part->array, &run, widen_halves(halves, singles, cli_box_cells(&run))))
+            return false;
+        if (run.ndim == 0) /* one cell, where a zeroed box is also the last */
+            break;
+    }
+    return true;
+}
+
 static bool write_slab(void *context, const slab *part)
 {
     const writer *self = context;
-    netcdf_box box = netcdf_box_of(part->array, part->box.start, part->box.count);
-    float *singles = NULL;
-    if (part->array->dtype == KILN_FLOAT16)
-        singles = widen_halves(part->cells, cli_allocate((size_t)part->length, sizeof *singles),
-                               part->length);
-    int result = nc_put_vara(self->file, self->variable, box.start, box.count,
-                             singles ? singles : part->cells);
-    free(singles);
+    bool written = part->array->dtype == KILN_FLOAT16
+                       ? write_halves(self, part)
+                       : write_box(self, part->array, &part->box, part->cells);
     output_hurry(self->out, slab_bytes(part));
-    return wrote(self, result, part->array->name);
+    return written;
 }
 
 /* A scalar coordinate lets tools join the files of several steps along it. */

@@ -11,7 +11,6 @@
 enum { LARGEST_MIB = 1 << 30 };
 
 static int64_t slab_mib = 32;
-static int64_t slabs_held = 1;
 static cli_buffer buffer;
 static slab current;
 static int64_t passed_bytes, expected_bytes;
@@ -20,7 +19,7 @@ cli_option slab_option(void)
 {
     return (cli_option){.name = "slab",
                         .argument = "MIB",
-                        .help = "hold this many MiB of cells at a time (default 32)",
+                        .help = "read this many MiB of cells at a time (default 32)",
                         .whole = &slab_mib,
                         .least = 1};
 }
@@ -35,7 +34,7 @@ void slab_expect(int64_t bytes)
 static int64_t cells_per_slab(const array *source)
 {
     int64_t bytes = (slab_mib < LARGEST_MIB ? slab_mib : LARGEST_MIB) << 20;
-    int64_t room = bytes / slabs_held / (int64_t)source->element_size;
+    int64_t room = bytes / (int64_t)source->element_size;
     int64_t stride = 1;
     for (int position = source->ndim - 1; position >= 0 && stride > 0; position--) {
         int axis = array_axis(source, position);
@@ -53,7 +52,6 @@ cli_feed *slab_read_ahead(kiln_checkpoint *checkpoint, const collection *content
 {
     cli_course *courses = pool_alloc(contents->count, sizeof *courses);
     size_t count = 0;
-    slabs_held = CLI_FEED_DEPTH;
     for (const array *each = contents->arrays; each && !each->is_axis; each = each->next) {
         cli_box box = each->whole ? each->box : array_all(each);
         courses[count++] = (cli_course){(each->whole ? each->whole : each)->field,

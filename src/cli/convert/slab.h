@@ -1,6 +1,6 @@
-/* Bounded memory. An array passes through one buffer, a slab at a time. A slab is a box that is
+/* Bounded memory. An array passes through a slab at a time. A slab is a box that is
  * also one run of the array's cells: some planes, or some rows of a plane that is too large, or
- * a part of a row. All arrays share the buffer, so a slab lasts until the next is read. */
+ * a part of a row. A slab lasts until the next is read. */
 #ifndef KILN_CONVERT_SLAB_H
 #define KILN_CONVERT_SLAB_H
 
@@ -20,7 +20,7 @@ static inline size_t slab_bytes(const slab *part)
     return (size_t)part->length * part->array->element_size;
 }
 
-/* The --slab option, which sets the size of the buffer. */
+/* The --slab option, which sets their size. */
 cli_option slab_option(void);
 
 /* Shows a progress bar, which is full when this many bytes have passed. */

@@ -15,14 +15,16 @@ static const budget CACHE = {.least = 64 << 10, .most = 64 << 10, .grain = 256};
 static const double TOLERABLE_WASTE = 1.25;
 
 /* The bytes fetched for each byte of a tile, from an array that is stored in such pieces. */
-static double fetched(const kiln_field_info *field, const int64_t *piece, const int64_t *extents,
-                      double grain)
+static double fetched(const kiln_field_info *field, const cli_box *box, const int64_t *piece,
+                      const int64_t *extents, double grain)
 {
     double stride = (double)field->element_size;
     double wanted = stride, run = stride, runs = 1;
     for (int n = 0; n < field->ndim; n++) {
         int d = cli_nth_fastest(n, field->ndim, field->order);
         double count = (double)MIN(extents[d], piece[d]);
+        if (MAX(extents[d], piece[d]) < box->count[d]) /* its edges fall anywhere in the pieces */
+            count = (double)extents[d] / ((double)(extents[d] - 1) / (double)piece[d] + 1);
         if (runs == 1 && stride - run < grain)
             run += (count - 1) * stride;
         else
@@ -49,7 +51,8 @@ static cli_tiling cut(const diff_pair *pair, const cli_box *box, const int64_t *
             half.count[d] -= half.count[d] / 2;
             double cost = 0;
             for (int side = 0; side < SIDES; side++)
-                cost += fetched(pair->field[side], pieces[side], half.count, limits.grain) / SIDES;
+                cost +=
+                    fetched(pair->field[side], box, pieces[side], half.count, limits.grain) / SIDES;
             if (tile.count[d] > 1 && cost < best_cost) {
                 best = half;
                 best_cost = cost;
