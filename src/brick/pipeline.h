@@ -29,7 +29,7 @@ struct workbench {
 
 struct sizes {
     int64_t span, ring; /* bytes */
-    int threads;
+    int threads, depth; /* of these, how many use the device at once */
 };
 
 struct transfer {
@@ -70,7 +70,7 @@ static inline const struct transfer_field *field_of_span(const struct transfer *
 
 /* sizes.c: the span is the same on all ranks. */
 struct sizes choose_sizes(const struct transfer_request *request);
-void fit_sizes_to_plan(struct transfer *transfer);
+void choose_workers(struct sizes *sizes, const struct transfer_request *request, size_t batches);
 
 /* pump.c: moves all cells, and releases all jobs. */
 void pump(struct transfer *transfer);

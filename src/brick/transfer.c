@@ -94,7 +94,7 @@ static kiln_status equip(struct transfer *transfer)
 {
     const struct transfer_request *request = &transfer->request;
     bool has_mpi = request->team->comm != MPI_COMM_NULL;
-    fit_sizes_to_plan(transfer);
+    choose_workers(&transfer->sizes, request, transfer->plan.batches.count);
     TRY(divide_arena(transfer));
     /* With no worker, only the page cache lets the device write while this thread packs. */
     bool direct = request->options->direct && (!request->writing || transfer->sizes.threads > 0);
@@ -106,6 +106,7 @@ static kiln_status equip(struct transfer *transfer)
                             .count = request->file_count,
                             .writing = request->writing,
                             .direct = direct,
+                            .depth = transfer->sizes.depth,
                             .unsynced = &transfer->unsynced,
                             .recycles = delivers && transfer->fills_cold_memory,
                             .reads_cache = delivers,

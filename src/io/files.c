@@ -4,6 +4,8 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <pthread.h>
+#include <sched.h>
+#include <semaphore.h>
 #include <stdatomic.h>
 #include <unistd.h>
 
@@ -29,6 +31,7 @@ struct file_set {
     struct file_set_request request;
     const struct driver *driver;
     struct slot *slots;
+    sem_t free_requests;
     atomic_bool device_fills_buffers; /* for the file opened last */
     bool can_evict, is_in_memory;
     _Atomic(struct slot *) idle; /* the one file that stays open with no reader */
@@ -76,6 +79,7 @@ kiln_status file_set_create(struct file_set **set, const struct file_set_request
 {
     TRY(ALLOCATE(*set, 1));
     (*set)->driver = request->driver == DRIVER_MPIIO ? &mpiio_driver : &posix_driver;
+    sem_init(&(*set)->free_requests, 0, (unsigned)request->depth);
     TRY(ALLOCATE((*set)->slots, request->count));
     (*set)->request = *request;
     (*set)->can_evict = request->recycles && machine_can_evict();
@@ -208,12 +212,29 @@ static kiln_status acquire(struct file_set *set, struct slot *slot)
     return status;
 }
 
+static void begin_request(struct file_set *set)
+{
+    TEMP_FAILURE_RETRY(sem_wait(&set->free_requests));
+}
+
+/* A worker that waits for its turn goes first, or the device would idle while this one hashes. */
+static kiln_status end_request(struct file_set *set, kiln_status status)
+{
+    int free_requests;
+    sem_getvalue(&set->free_requests, &free_requests);
+    sem_post(&set->free_requests);
+    if (free_requests == 0)
+        sched_yield();
+    return status;
+}
+
 kiln_status file_set_write(struct file_set *set, size_t file, const char *data, size_t bytes,
                            int64_t offset)
 {
     struct slot *slot = &set->slots[file];
     TRY(acquire(set, slot));
-    TRY(set->driver->write(&slot->file, data, bytes, offset));
+    begin_request(set);
+    TRY(end_request(set, set->driver->write(&slot->file, data, bytes, offset)));
     fs_start_writeback(slot->file.fd, offset, (int64_t)bytes);
     pthread_mutex_lock(&slot->mutex);
     kiln_status status = --slot->writes_left == 0 ? close_slot(set, slot, true) : KILN_OK;
@@ -226,7 +247,8 @@ kiln_status file_set_read(struct file_set *set, size_t file, char *data, size_t 
 {
     struct slot *slot = &set->slots[file];
     TRY(acquire(set, slot));
-    kiln_status status = set->driver->read(&slot->file, data, bytes, offset);
+    begin_request(set);
+    kiln_status status = end_request(set, set->driver->read(&slot->file, data, bytes, offset));
     pthread_mutex_lock(&slot->mutex);
     bool unused = --slot->users == 0;
     pthread_mutex_unlock(&slot->mutex);
@@ -256,6 +278,7 @@ void file_set_free(struct file_set *set)
         free(set->slots[i].file.path);
         pthread_mutex_destroy(&set->slots[i].mutex);
     }
+    sem_destroy(&set->free_requests);
     free(set->slots);
     free(set);
 }

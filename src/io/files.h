@@ -19,6 +19,7 @@ struct file_set_request {
     const struct file_spec *specs;
     size_t count;
     bool writing;
+    int depth;                 /* reads or writes in flight; further threads wait */
     bool direct;               /* where the driver can, and it pays */
     struct unsynced *unsynced; /* takes each file after its last write */
     bool recycles;             /* the buffers are read into again and again: see file_set_recycle */
