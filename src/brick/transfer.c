@@ -90,30 +90,56 @@ static int choose_threads(const struct transfer *transfer)
     return file_set_is_threaded(transfer->files) && !only_copies ? transfer->sizes.threads : 0;
 }
 
-static kiln_status equip(struct transfer *transfer)
+/* Or reading many fields one by one would take quadratic time. */
+static void narrow_to_files_read(const struct plan *plan, struct file_set_request *files)
+{
+    files->first = plan->blocks.count > 0 ? files->end : 0;
+    files->end = 0;
+    for (size_t i = 0; i < plan->blocks.count; i++) {
+        files->first = MIN(files->first, plan->blocks.items[i].entry.file);
+        files->end = MAX(files->end, (size_t)plan->blocks.items[i].entry.file + 1);
+    }
+}
+
+static kiln_status create_files(struct transfer *transfer)
 {
     const struct transfer_request *request = &transfer->request;
     bool has_mpi = request->team->comm != MPI_COMM_NULL;
+    bool delivers = !request->writing && !request->verify;
+    struct file_set_request files = {
+        .directory = request->directory,
+        .specs = request->files,
+        .end = request->file_count,
+        .writing = request->writing,
+        /* With no worker, only the page cache lets the device write while this thread packs. */
+        .direct = request->options->direct && (!request->writing || transfer->sizes.threads > 0),
+        .depth = transfer->sizes.depth,
+        .unsynced = &transfer->unsynced,
+        .recycles = delivers && transfer->fills_cold_memory,
+        .reads_cache = delivers,
+        .driver = has_mpi ? request->options->driver : DRIVER_POSIX,
+        .patience = name_patience(request),
+        .options = request->options,
+    };
+    if (!request->writing)
+        narrow_to_files_read(&transfer->plan, &files);
+    return file_set_create(&transfer->files, &files);
+}
+
+static kiln_status prepare_writes(struct transfer *transfer)
+{
+    if (transfer->request.team->rank == 0)
+        TRY(file_set_apply_hints(transfer->files));
+    write_announce(transfer);
+    return transfer->request.background_bytes > 0 ? KILN_OK : file_set_open_ahead(transfer->files);
+}
+
+static kiln_status equip(struct transfer *transfer)
+{
+    const struct transfer_request *request = &transfer->request;
     choose_workers(&transfer->sizes, request, transfer->plan.batches.count);
     TRY(divide_arena(transfer));
-    /* With no worker, only the page cache lets the device write while this thread packs. */
-    bool direct = request->options->direct && (!request->writing || transfer->sizes.threads > 0);
-    bool delivers = !request->writing && !request->verify;
-    TRY(file_set_create(&transfer->files,
-                        &(struct file_set_request){
-                            .directory = request->directory,
-                            .specs = request->files,
-                            .count = request->file_count,
-                            .writing = request->writing,
-                            .direct = direct,
-                            .depth = transfer->sizes.depth,
-                            .unsynced = &transfer->unsynced,
-                            .recycles = delivers && transfer->fills_cold_memory,
-                            .reads_cache = delivers,
-                            .driver = has_mpi ? request->options->driver : DRIVER_POSIX,
-                            .patience = name_patience(request),
-                            .options = request->options,
-                        }));
+    TRY(create_files(transfer));
     for (int i = 0; i < MAX_WORKERS; i++)
         transfer->benches[i].coder.block_size = (size_t)request->block_size;
     for (size_t i = 0; i < request->field_count; i++) {
@@ -122,12 +148,8 @@ static kiln_status equip(struct transfer *transfer)
     }
     if (request->verify)
         TRY(ALLOCATE(transfer->verdict.reported, request->file_count));
-    if (request->writing && request->team->rank == 0)
-        TRY(file_set_apply_hints(transfer->files));
     if (request->writing)
-        write_announce(transfer);
-    if (request->writing && request->background_bytes == 0)
-        TRY(file_set_open_ahead(transfer->files));
+        TRY(prepare_writes(transfer));
     return workers_create(&transfer->workers, transfer->plan.batches.count,
                           choose_threads(transfer), request->writing ? write_job : read_job,
                           transfer);

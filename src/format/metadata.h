@@ -3,7 +3,7 @@
 #define KILN_FORMAT_METADATA_H
 
 #include "format/index.h"
-#include "io/files.h"
+#include "io/spec.h"
 
 #define METADATA_NAME "metadata.json"
 #define METADATA_LIMIT (64 * MIB)

@@ -59,6 +59,22 @@ void fs_use_page_cache(int fd)
     fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) & ~O_DIRECT);
 }
 
+/* cachestat(2) came with Linux 6.5. Where it fails, nothing counts as cached. */
+bool fs_is_cached(int fd, int64_t offset, int64_t bytes)
+{
+    enum { CACHESTAT_CALL = 451 };
+    const int64_t range[2] = {offset, bytes};
+    uint64_t pages[5] = {0}; /* cached, dirty, in writeback, evicted, recently evicted */
+    return syscall(CACHESTAT_CALL, fd, range, pages, 0) == 0 &&
+           (int64_t)pages[0] * sysconf(_SC_PAGESIZE) >= bytes - bytes / 8;
+}
+
+/* Only tmpfs has seals. Unlike statfs, this question never goes to a server. */
+bool fs_is_in_memory(int fd)
+{
+    return fcntl(fd, F_GET_SEALS) >= 0;
+}
+
 void fs_start_writeback(int fd, int64_t offset, int64_t bytes)
 {
     sync_file_range(fd, offset, bytes, SYNC_FILE_RANGE_WRITE);

@@ -4,20 +4,16 @@
 #define KILN_IO_FILES_H
 
 #include "base/options.h"
+#include "io/spec.h"
 #include "io/unsynced.h"
 
 #define IO_ALIGNMENT 4096
 #define UNPLACED (-1)
 
-struct file_spec {
-    const char *name; /* below the directory */
-    int64_t size;
-};
-
 struct file_set_request {
     const char *directory;
     const struct file_spec *specs;
-    size_t count;
+    size_t first, end; /* no file outside these numbers is used */
     bool writing;
     int depth;                 /* reads or writes in flight; further threads wait */
     bool direct;               /* where the driver can, and it pays */
@@ -60,11 +56,5 @@ kiln_status file_set_read(struct file_set *set, size_t file, char *data, size_t 
 /* For a buffer of a long read that will be read into again. A device can fall to half its rate
  * while a distant core's cache still holds the lines, so this drops them. */
 void file_set_recycle(const struct file_set *set, char *data, size_t bytes);
-
-/* KILN_ERR_DAMAGED if the file is missing or has another size. */
-kiln_status file_spec_check(const char *directory, const struct file_spec *spec);
-/* Opens it for reading, with the same check. */
-kiln_status file_spec_open(int *fd, const char *path, const struct file_spec *spec, int flags,
-                           double patience);
 
 #endif

@@ -49,6 +49,8 @@ kiln_status fs_read_at(int fd, const char *path, void *data, size_t least, size_
                        int64_t offset);
 kiln_status fs_write_at(int fd, const char *path, const void *data, size_t bytes, int64_t offset);
 void fs_use_page_cache(int fd);
+bool fs_is_cached(int fd, int64_t offset, int64_t bytes); /* nearly all of that range */
+bool fs_is_in_memory(int fd);                             /* on tmpfs */
 /* Only a hint, so that the device works meanwhile. Zero bytes means up to the end. */
 void fs_start_writeback(int fd, int64_t offset, int64_t bytes);
 /* Where the file system has permissions at all. */

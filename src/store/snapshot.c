@@ -49,34 +49,54 @@ static kiln_status check_share(const struct snapshot *snapshot)
                 phrase_bytes(MAX_RANK_BYTES).text);
 }
 
+/* `totals` and `ends` have room for each list. */
+static kiln_status measure_lists(const struct team *team, const struct bindings *bindings,
+                                 int64_t *totals, int64_t *ends)
+{
+    size_t lists = 0;
+    for (size_t i = 0; i < bindings->all.count; i++)
+        if (bindings->all.items[i]->kind == BOUND_LIST)
+            totals[lists++] = *bindings->all.items[i]->list.count;
+    return team_prefix(team, totals, ends, lists);
+}
+
+static kiln_status add_bindings(struct snapshot *snapshot, const struct bindings *bindings,
+                                const int64_t *totals, const int64_t *ends)
+{
+    struct metadata *metadata = &snapshot->metadata;
+    for (size_t i = 0; i < bindings->all.count; i++) {
+        const struct binding *binding = bindings->all.items[i];
+        struct records records = {0};
+        if (binding->kind == BOUND_LIST) {
+            records.count = *binding->list.count;
+            records.start = *ends++ - records.count;
+            records.total = *totals++;
+        }
+        kiln_status status =
+            binding->kind == BOUND_VALUE
+                ? binding_copy_value(binding, &metadata->values[metadata->info.value_count++])
+                : add_array(snapshot, binding, records);
+        TRY(ERROR_IN(status, "%s '%s'", binding_kind_name(binding), binding->name));
+    }
+    return check_share(snapshot);
+}
+
 static kiln_status copy_bindings(struct snapshot *snapshot, const struct team *team,
                                  const struct bindings *bindings)
 {
-    struct metadata *metadata = &snapshot->metadata;
     size_t count = bindings->all.count;
-    kiln_status status = ALLOCATE(metadata->fields, count);
-    THEN(status, ALLOCATE(metadata->values, count));
+    int64_t *sums;
+    kiln_status status = ALLOCATE(sums, 2 * count);
+    THEN(status, ALLOCATE(snapshot->metadata.fields, count));
+    THEN(status, ALLOCATE(snapshot->metadata.values, count));
     THEN(status, ALLOCATE(snapshot->fields, count));
     for (size_t i = 0; i < count; i++)
         THEN(status, check_list_count(bindings->all.items[i]));
-    TRY(team_agree(team, status));
-
-    for (size_t i = 0; i < count; i++) {
-        const struct binding *binding = bindings->all.items[i];
-        struct records records = {0};
-        if (binding->kind == BOUND_LIST) { /* even after a failure, since it is collective */
-            records.count = *binding->list.count;
-            TRY(team_prefix(team, records.count, &records.start, &records.total));
-        }
-        if (status < 0)
-            continue;
-        status = binding->kind == BOUND_VALUE
-                     ? binding_copy_value(binding, &metadata->values[metadata->info.value_count++])
-                     : add_array(snapshot, binding, records);
-        status = ERROR_IN(status, "%s '%s'", binding_kind_name(binding), binding->name);
-    }
-    THEN(status, check_share(snapshot));
-    return team_agree(team, status);
+    status = team_agree(team, status);
+    THEN(status, measure_lists(team, bindings, sums, sums + count));
+    THEN(status, team_agree(team, add_bindings(snapshot, bindings, sums, sums + count)));
+    free(sums);
+    return status;
 }
 
 static kiln_status assign_shards(struct snapshot *snapshot, struct engine *engine)

@@ -12,6 +12,7 @@
 #define KILN_STORE_STAGING_H
 
 #include "format/metadata.h"
+#include "io/unsynced.h"
 #include "store/listing.h"
 
 struct staging {

@@ -154,15 +154,13 @@ kiln_status team_reduce(const struct team *team, void *values, size_t count, enu
         "MPI_Allreduce");
 }
 
-kiln_status team_prefix(const struct team *team, int64_t value, int64_t *before, int64_t *total)
+kiln_status team_prefix(const struct team *team, int64_t *values, int64_t *through, size_t count)
 {
-    int64_t through = value;
-    if (team->size > 1)
-        TRY(team_check(MPI_Scan(&value, &through, 1, MPI_INT64_T, MPI_SUM, team->comm),
+    memcpy(through, values, count * sizeof *values);
+    if (team->size > 1 && count > 0)
+        TRY(team_check(MPI_Scan(values, through, (int)count, MPI_INT64_T, MPI_SUM, team->comm),
                        "MPI_Scan"));
-    *before = through - value;
-    *total = value;
-    return team_reduce(team, total, 1, REDUCE_SUM);
+    return team_reduce(team, values, count, REDUCE_SUM);
 }
 
 static kiln_status gather_items(const struct team *team, const void *items, int count,

@@ -101,8 +101,8 @@ struct gathering {
 kiln_status team_gather(const struct team *team, const void *items, size_t count, size_t item_size,
                         bool to_all, struct gathering *all);
 
-/* The sum of `value` over lower ranks, and over all. */
-kiln_status team_prefix(const struct team *team, int64_t value, int64_t *before, int64_t *total);
+/* Sums each value over all ranks, in place, and in `through` over this rank and the lower ones. */
+kiln_status team_prefix(const struct team *team, int64_t *values, int64_t *through, size_t count);
 
 /* Local: messages between two ranks, matched in order. A send completes only once its receive
  * has started, so a fast rank cannot flood a slow one's memory. */
