@@ -11,15 +11,35 @@ struct run {
     bool in_place;    /* straight into the batch's buffer */
 };
 
+static int compare_places(const void *left, const void *right)
+{
+    const struct block *a = left, *b = right;
+    return a->entry.file != b->entry.file ? ORDER_OF(a->entry.file, b->entry.file)
+                                          : ORDER_OF(a->entry.offset, b->entry.offset);
+}
+
+/* Small pieces from several writers alternate in a batch, while each writer's lie together in its
+ * shard. Returns whether the blocks were in the order of the files already. */
+static bool sort_by_place(struct block *blocks, size_t count)
+{
+    for (size_t i = 1; i < count; i++)
+        if (compare_places(&blocks[i - 1], &blocks[i]) > 0) {
+            qsort(blocks, count, sizeof *blocks, compare_places);
+            return false;
+        }
+    return true;
+}
+
+/* A read in place runs on to the end of a page, so it needs the blocks `in_order` of the buffer. */
 static struct run find_run(const struct transfer *transfer, const struct block *first,
-                           const struct block *limit)
+                           const struct block *limit, bool in_order)
 {
     int64_t offset = first->entry.offset;
     struct run run = {
         .end = first + 1,
         .from = offset - offset % IO_ALIGNMENT,
         .to = offset + first->entry.length,
-        .in_place = first->entry.codec == CODEC_RAW && offset % IO_ALIGNMENT == 0 &&
+        .in_place = in_order && first->entry.codec == CODEC_RAW && offset % IO_ALIGNMENT == 0 &&
                     first->at % IO_ALIGNMENT == 0,
     };
     for (; run.end < limit; run.end++) {
@@ -81,10 +101,12 @@ kiln_status read_job(void *context, size_t job, int worker)
     struct transfer *transfer = context;
     struct workbench *bench = &transfer->benches[worker];
     const struct batch *batch = &transfer->plan.batches.items[job];
-    const struct block *blocks = transfer->plan.blocks.items, *limit = blocks + batch->block_end;
+    struct block *blocks = transfer->plan.blocks.items, *limit = blocks + batch->block_end;
+    bool in_order =
+        sort_by_place(blocks + batch->first_block, batch->block_end - batch->first_block);
 
     for (const struct block *block = blocks + batch->first_block; block < limit;) {
-        struct run run = find_run(transfer, block, limit);
+        struct run run = find_run(transfer, block, limit, in_order);
         size_t bytes = (size_t)(run.to - run.from);
         if (!run.in_place)
             TRY(arena_reserve(&bench->scratch, (size_t)round_up((int64_t)bytes, IO_ALIGNMENT)));
