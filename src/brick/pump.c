@@ -125,6 +125,13 @@ static void localize_batch(struct transfer *transfer)
                                 span_data(transfer, span), NULL));
 }
 
+static void release_jobs(struct transfer *transfer, size_t count)
+{
+    /* On a rank that is bound to one core, a new thread would wait for this one to block. */
+    if (workers_release(transfer->workers, count))
+        sched_yield();
+}
+
 static size_t batch_progress(const struct transfer *transfer)
 {
     return transfer->opened + transfer->localized + transfer->exchanged + transfer->retired;
@@ -137,7 +144,7 @@ static bool advance_batches(struct transfer *transfer)
     retire_batches(transfer);
     bool all_fit = open_batches(transfer);
     if (!writing)
-        workers_release(transfer->workers, transfer->opened);
+        release_jobs(transfer, transfer->opened);
     localize_batch(transfer);
 
     size_t moved = writing ? transfer->as_owner.finished : transfer->as_owner.posted;
@@ -146,7 +153,7 @@ static bool advance_batches(struct transfer *transfer)
         transfer->exchanged++;
     /* In the background, workers that started now would only slow the copy down. */
     if (writing && !(transfer->request.background_bytes > 0 && all_fit))
-        workers_release(transfer->workers, transfer->exchanged);
+        release_jobs(transfer, transfer->exchanged);
     return batch_progress(transfer) != before;
 }
 

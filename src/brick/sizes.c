@@ -11,6 +11,7 @@
 /* With fewer batches, a thread and its buffer cost more than they gain. */
 #define BATCHES_PER_WORKER 4
 #define LEAST_THREADED_BATCHES 3
+#define RING_PER_WORKER (2 * MIB) /* more threads, with small spans, only contend for locks */
 #define DESCRIPTORS_PER_WORKER 16 /* it holds one, and the rest are the program's */
 
 int64_t transfer_block_size(int64_t total_bytes)
@@ -40,7 +41,8 @@ struct sizes choose_sizes(const struct transfer_request *request)
 
 void choose_workers(struct sizes *sizes, const struct transfer_request *request, size_t batches)
 {
-    int64_t threads = divide_up((int64_t)batches, BATCHES_PER_WORKER);
+    int64_t threads = MIN(divide_up((int64_t)batches, BATCHES_PER_WORKER),
+                          MAX(sizes->ring / RING_PER_WORKER, LEAST_RING_SPANS));
     if (batches < LEAST_THREADED_BATCHES && request->background_bytes == 0)
         threads = 0;
     sizes->ring = MIN(sizes->ring, MAX(threads + 2, LEAST_RING_SPANS) * sizes->span);

@@ -1,6 +1,5 @@
 #include "io/workers.h"
 
-#include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
 
@@ -106,10 +105,10 @@ static void *work(void *argument)
     return NULL;
 }
 
-void workers_release(struct workers *workers, size_t count)
+bool workers_release(struct workers *workers, size_t count)
 {
     if (count <= workers->released)
-        return;
+        return false;
     pthread_mutex_lock(&workers->mutex);
     size_t fresh = count - workers->released;
     int threads_before = workers->thread_count;
@@ -125,9 +124,7 @@ void workers_release(struct workers *workers, size_t count)
     pthread_mutex_unlock(&workers->mutex);
     for (size_t i = 0; i < MIN(fresh, (size_t)workers->thread_count); i++)
         pthread_cond_signal(&workers->has_work);
-    /* On a rank that is bound to one core, a new thread would wait for the caller to block. */
-    if (workers->thread_count > threads_before)
-        sched_yield();
+    return workers->thread_count > threads_before;
 }
 
 size_t workers_finished(struct workers *workers)

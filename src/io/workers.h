@@ -18,8 +18,8 @@ struct workers;
 kiln_status workers_create(struct workers **workers, size_t jobs, int threads, job_fn run,
                            void *context);
 
-/* Lets the jobs below `count` run. */
-void workers_release(struct workers *workers, size_t count);
+/* Lets the jobs below `count` run. Returns whether that started a thread. */
+bool workers_release(struct workers *workers, size_t count);
 
 /* How many jobs have finished, counted from the first with no gap. */
 size_t workers_finished(struct workers *workers);
