@@ -8,7 +8,8 @@ from dataclasses import replace
 from harness import sweep
 from harness.bench import Bench
 from harness.case import Case
-from harness.contenders import BACKGROUND, KILN, MEMCPY, PEERS, PLAIN_MPIIO, SHARDED, Contender
+from harness.contenders import (BACKGROUND, DEVICE, KILN, MEMCPY, PEERS, PLAIN_MPIIO, SHARDED,
+                                Contender)
 from harness.report import Target, pair, ratio, seconds, times
 from harness.results import ACTIONS, Results
 
@@ -18,13 +19,19 @@ HUGE_PEERS = [each for each in PEERS if each.library == "adios2" or each.options
 
 
 def measure(bench: Bench, case: Case) -> Results:
-    others = [MPIIO, *PEERS, replace(BACKGROUND, restores=False), MEMCPY]
+    others = [MPIIO, *PEERS, *DEVICE, replace(BACKGROUND, restores=False), MEMCPY]
     if case is sweep.HUGE:
         bench.report.note("10GB has one round, beside ADIOS2, chunked HDF5 and a plain write.")
         for_page_cache = (f"wake={case.bytes // case.ranks}",)
         others = [replace(each, words=for_page_cache)
                   for each in [MPIIO, *HUGE_PEERS, replace(PLAIN_MPIIO, restores=False)]]
+        others += DEVICE[1:2]
     return bench.race(bench.sized(case), {}, [KILN, SHARDED, *others])
+
+
+def device_speedup(results: Results, action: str) -> float:
+    """What bare direct I/O gains on the fastest peer, which is the most that a library can."""
+    return results.best(PEERS, action) / results.best(DEVICE, action)
 
 
 def row(case: Case, results: Results) -> list[str]:
@@ -32,6 +39,7 @@ def row(case: Case, results: Results) -> list[str]:
             *(pair(ratio(results.speedup(ours.name, PEERS, action)) for action in ACTIONS)
               for ours in (KILN, SHARDED, MPIIO)),
             ratio(results.speedup(MPIIO.name, [PLAIN_MPIIO], "save")),
+            pair(ratio(device_speedup(results, action)) for action in ACTIONS),
             pair(dict.fromkeys(results.fastest(PEERS, action) for action in ACTIONS))]
 
 
@@ -52,6 +60,9 @@ def targets(measured: dict[Case, Results]) -> Iterator[Target]:
         yield sweep.mean_of_saves(sweep.layout_of(layout),
                                   (results.speedup(layout.name, PEERS, "save")
                                    for results in measured.values()))
+    what, bound, *_ = sweep.mean_of_saves(
+        "bare direct I/O", (device_speedup(results, "save") for results in measured.values()))
+    yield what, bound, "-", None
     yield sweep.worst("driver=mpiio against a plain write",
                       {case.name: results.speedup(MPIIO.name, [PLAIN_MPIIO], "save")
                        for case, results in measured.items()}, least=1)
@@ -67,7 +78,7 @@ def run(bench: Bench) -> None:
     bench.report.table(
         "Save / restore, in times the fastest peer's speed (target: 0.91)",
         ["case", "seconds", "global", "sharded", "driver=mpiio", "of a plain write (1)",
-         "fastest peer"],
+         "device", "fastest peer"],
         [row(case, results) for case, results in measured.items()])
     bench.report.table("Background saves", ["case", "stall", "of a memcpy", "until durable"],
                        [in_background(case, results) for case, results in measured.items()])
