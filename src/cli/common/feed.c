@@ -45,12 +45,13 @@ static void find_next_tile(cli_feed *feed)
     }
 }
 
-static kiln_field describe_tile(const kiln_field_info *field, const cli_box *tile)
+static kiln_field describe_tile(const cli_course *course, const cli_box *tile)
 {
+    const kiln_field_info *field = course->field;
     kiln_field wanted = {
         .name = field->name,
         .dtype = field->dtype,
-        .order = field->order,
+        .order = course->tiling.order,
         .ndim = field->ndim,
         .record_size = field->dtype == KILN_RECORD ? field->element_size : 0,
     };
@@ -69,7 +70,7 @@ static void fill(cli_feed *feed, batch *into)
         if (count > 0 && used + bytes > BATCH_BYTES)
             break;
         offsets[count] = used;
-        into->tiles[count++] = describe_tile(field, &feed->tile);
+        into->tiles[count++] = describe_tile(feed->course, &feed->tile);
         used += roundup(bytes, TILE_ALIGNMENT);
     }
     into->count = count;

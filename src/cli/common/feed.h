@@ -5,7 +5,7 @@
 
 #include "cli/common/box.h"
 
-/* A box of a field, to be read tile after tile. Each arrives dense in the field's own order. */
+/* A box of a field, to be read tile after tile. Each arrives dense in the tiling's order. */
 typedef struct cli_course {
     const kiln_field_info *field;
     cli_tiling tiling;

@@ -68,24 +68,6 @@ static void compare_values(const diff_job *job, diff_pair *pair)
                     a->data, b->data);
 }
 
-/* Transposes a patch at a time, which is several times faster than a whole tile at once. */
-static void compare_across(const diff_job *job, diff_pair *pair, const cli_box *tile,
-                           const char *const *cells)
-{
-    cli_tiling patches = diff_patches(pair, tile);
-    cli_box largest = cli_box_whole(tile->ndim, patches.extents);
-    char *dense[SIDES];
-    for (int side = 0; side < SIDES; side++)
-        dense[side] = cli_allocate((size_t)cli_box_cells(&largest), pair->size[side]);
-    for (cli_box patch = {0}; cli_next_tile(&patches, &patch);) {
-        for (int side = 0; side < SIDES; side++)
-            diff_gather(pair, side, tile, cells[side], &patch, dense[side]);
-        compare_box(job, pair, &patch, patches.order, dense[SIDE_A], dense[SIDE_B]);
-    }
-    for (int side = 0; side < SIDES; side++)
-        free(dense[side]);
-}
-
 static bool compare_fields(const diff_job *job, stream *state, size_t number)
 {
     diff_pair *pair = state->pairs[number];
@@ -99,10 +81,7 @@ static bool compare_fields(const diff_job *job, stream *state, size_t number)
                 return false;
             }
         }
-        if (tile.ndim > 1 && pair->field[SIDE_B]->order != tiling->order)
-            compare_across(job, pair, &tile, cells);
-        else
-            compare_box(job, pair, &tile, tiling->order, cells[SIDE_A], cells[SIDE_B]);
+        compare_box(job, pair, &tile, tiling->order, cells[SIDE_A], cells[SIDE_B]);
         state->done_bytes += cli_box_cells(&tile) * (int64_t)pair->size[SIDE_A];
         cli_progress(state->done_bytes, state->total_bytes);
     }

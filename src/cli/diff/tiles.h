@@ -4,14 +4,7 @@
 
 #include "cli/diff/diff.h"
 
-/* Tiles of the whole field, to read from the checkpoints. */
+/* Both sides are read in the order of A. */
 cli_tiling diff_tiles_to_read(const diff_job *job, const diff_pair *pair);
-
-/* Patches of such a tile that fit the processor's cache. */
-cli_tiling diff_patches(const diff_pair *pair, const cli_box *tile);
-
-/* Copies a patch out of one side's tile, and makes it dense in the order of A. */
-void diff_gather(const diff_pair *pair, int side, const cli_box *tile, const char *cells,
-                 const cli_box *patch, char *dense);
 
 #endif
