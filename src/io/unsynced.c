@@ -6,7 +6,9 @@
 #include "io/machine.h"
 #include "io/workers.h"
 
-#define FILES_PER_THREAD 8
+/* The kernel merges syncs that wait at the same time into one flush of the device. */
+#define LEAST_THREADED_FILES 4
+#define FILES_PER_THREAD 2
 
 static kiln_status sync_one(void *context, size_t job, int worker)
 {
@@ -31,7 +33,7 @@ static kiln_status sync_all(struct written_files *files)
     if (files->count == 0)
         return KILN_OK;
     struct workers *workers = NULL;
-    int threads = files->count < FILES_PER_THREAD ? 0 : 1 + (int)files->count / FILES_PER_THREAD;
+    int threads = files->count < LEAST_THREADED_FILES ? 0 : (int)files->count / FILES_PER_THREAD;
     kiln_status status = workers_create(&workers, files->count, threads, sync_one, files);
     if (status >= 0) {
         workers_release(workers, files->count);
