@@ -1,5 +1,6 @@
 /* Who owns which run of a piece. Ranks, in the order of their first cell, own runs in proportion
- * to what they hold, so slabs exchange only their edges. Every rank computes the same answer. */
+ * to what they hold, so slabs exchange only their edges. Every rank computes the same answer,
+ * provided that it does so inside conventions_enter. */
 #ifndef KILN_BRICK_OWNERSHIP_H
 #define KILN_BRICK_OWNERSHIP_H
 

@@ -1,4 +1,5 @@
 /* Setting a transfer up and winding it down. */
+#include "base/text.h"
 #include "brick/pipeline.h"
 #include "team/node.h"
 
@@ -17,6 +18,7 @@ static kiln_status create(struct transfer **made, const struct transfer_request 
         struct transfer *transfer = *made;
         transfer->request = *request;
         transfer->unsynced = NONE_UNSYNCED;
+        struct conventions previous = conventions_enter(); /* all ranks must round alike */
         transfer->sizes = choose_sizes(request);
         status = plan_build(&transfer->plan,
                             &(struct plan_request){
@@ -28,6 +30,7 @@ static kiln_status create(struct transfer **made, const struct transfer_request 
                                 .span_bytes = transfer->sizes.span,
                                 .stripe = request->writing ? request->options->stripe : 1,
                             });
+        conventions_leave(&previous);
     }
     free(proxies);
     if (!request->writing)

@@ -75,6 +75,30 @@ static void a_checkpoint_does_not_depend_on_the_rounding_mode(void)
     }
 }
 
+/* Rank 0 holds a third, whose end falls before or on a block's edge as the division is rounded. */
+static void ranks_may_round_differently(void)
+{
+    const int64_t third = 1 << 20;
+    kiln_field field = {.name = "u", .dtype = KILN_UINT8, .ndim = 1, .shape = {3 * third}};
+    sample *u = sample_new(&field);
+    if (rank < 2)
+        sample_add(u, &(kiln_box_info){.start = {rank * third}, .count = {(1 + rank) * third}},
+                   NULL, NULL);
+    sample_fill(u, 0);
+    kiln_store *store = open_store(STORE, NULL);
+    OK_LOCAL(kiln_bind(store, &u->field));
+    for (int odd_rank = 0; odd_rank < 2; odd_rank++) {
+        fesetround(rank == odd_rank ? FE_DOWNWARD : FE_TONEAREST);
+        OK(kiln_save(store, odd_rank, 0));
+        sample_wipe(u);
+        OK(kiln_restore(store, KILN_LATEST, NULL));
+        CHECK_SAMPLE(u, 0);
+    }
+    fesetround(FE_TONEAREST);
+    OK(kiln_close(store));
+    sample_free(u);
+}
+
 /* test_library.py builds this locale. */
 static void a_decimal_comma_changes_nothing(void)
 {
@@ -109,4 +133,5 @@ static void the_umask_decides_who_may_read(void)
 
 TEST_MAIN(CASE(traps_do_not_fire_inside_the_library),
           CASE(a_checkpoint_does_not_depend_on_the_rounding_mode),
-          CASE(a_decimal_comma_changes_nothing), CASE(the_umask_decides_who_may_read))
+          CASE(ranks_may_round_differently), CASE(a_decimal_comma_changes_nothing),
+          CASE(the_umask_decides_who_may_read))
