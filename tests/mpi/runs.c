@@ -132,6 +132,24 @@ static void a_requeued_job_resumes_its_own_work_despite_a_fresh_start(void)
     unsetenv("SLURM_RESTART_COUNT");
 }
 
+static void a_requeued_job_does_not_fall_back_to_what_it_was_told_to_leave(void)
+{
+    check_fresh_start("6", "0", 1);
+    check_fresh_start("7", "0", 2);
+    check_fresh_start("7", "0", 3);
+    setenv("SLURM_RESTART_COUNT", "1", 1);
+    spoil_data(3);
+    job run = job_resume("start=fresh", 2);
+    job_end(&run);
+    mark_step(2, KILN_MARK_REJECT);
+    run = job_start("start=fresh");
+    EXPECT(kiln_restore(run.store, KILN_LATEST, NULL), KILN_ERR_STATE, "start=fresh|step-1");
+    job_restore(&run, 1, 1);
+    job_end(&run);
+    unsetenv("SLURM_JOB_ID");
+    unsetenv("SLURM_RESTART_COUNT");
+}
+
 static void from_seeds_an_empty_store_only(void)
 {
     save_steps(NULL, 2);
@@ -252,6 +270,7 @@ TEST_MAIN(CASE(the_latest_is_the_last_published),
           CASE(falling_back_starts_a_new_run), CASE(a_used_store_needs_a_restore_or_a_fresh_start),
           CASE(the_environment_makes_a_fresh_job_resume_and_leaves_it_free_to_save),
           CASE(a_requeued_job_resumes_its_own_work_despite_a_fresh_start),
+          CASE(a_requeued_job_does_not_fall_back_to_what_it_was_told_to_leave),
           CASE(from_seeds_an_empty_store_only), CASE(a_checkpoint_opens_under_any_name),
           CASE(a_seed_that_is_missing_or_empty_is_not_a_fresh_start),
           CASE(rejected_checkpoints_are_passed_over), CASE(max_restarts_breaks_a_crash_loop),
