@@ -1,5 +1,6 @@
 #include "io/machine.h"
 
+#include <fcntl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 #ifdef __x86_64__
@@ -20,9 +21,11 @@ int64_t machine_descriptor_limit(void)
     return (int64_t)MIN(limit.rlim_cur, (rlim_t)INT32_MAX);
 }
 
+/* A low number may be one of a few holes in a full table. */
 bool machine_descriptors_are_scarce(int fd)
 {
-    return fd >= machine_descriptor_limit() / 2;
+    int half = (int)(machine_descriptor_limit() / 2);
+    return fd >= half || fcntl(half, F_GETFD) >= 0;
 }
 
 #ifdef __x86_64__

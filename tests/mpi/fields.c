@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 static const char *const layouts[] = {"layout=global", "layout=sharded", "compress=zstd"};
 
@@ -67,6 +68,31 @@ static void more_fields_than_descriptors(void)
         }
         round_trip(states, COUNT, options[option]);
     }
+    CHECK(setrlimit(RLIMIT_NOFILE, &before) == 0);
+}
+
+/* The program has run up to its limit, and then closed the first files that it opened. */
+static void the_few_free_descriptors_have_low_numbers(void)
+{
+    enum { LIMIT = 256, SPARE = 12, COUNT = 150 };
+    static char names[COUNT][8];
+    sample *states[COUNT];
+    for (int i = 0; i < COUNT; i++) {
+        kiln_field field = job_field;
+        field.name = memcpy(names[i], text("f%03d", i), 5);
+        states[i] = sample_split(&field, (uint64_t)i);
+    }
+    struct rlimit before;
+    CHECK(getrlimit(RLIMIT_NOFILE, &before) == 0);
+    CHECK(setrlimit(RLIMIT_NOFILE, &(struct rlimit){LIMIT, before.rlim_max}) == 0);
+    int held[LIMIT], count = 0;
+    while ((held[count] = dup(STDERR_FILENO)) >= 0)
+        count++;
+    for (int i = 0; i < SPARE && i < count; i++)
+        close(held[i]);
+    round_trip(states, COUNT, "layout=global");
+    for (int i = SPARE; i < count; i++)
+        close(held[i]);
     CHECK(setrlimit(RLIMIT_NOFILE, &before) == 0);
 }
 
@@ -210,7 +236,7 @@ static void rebinding_follows_swapped_arrays_and_new_boxes(void)
 }
 
 TEST_MAIN(CASE(every_dtype_equals_a_subarray_write), CASE(more_fields_than_descriptors),
-          CASE(thousands_of_small_boxes), CASE(records_larger_than_the_buffer),
-          CASE(fields_without_cells), CASE(unusual_names), CASE(struct_members),
-          CASE(staggered_faces_come_from_the_upper_rank),
+          CASE(the_few_free_descriptors_have_low_numbers), CASE(thousands_of_small_boxes),
+          CASE(records_larger_than_the_buffer), CASE(fields_without_cells), CASE(unusual_names),
+          CASE(struct_members), CASE(staggered_faces_come_from_the_upper_rank),
           CASE(rebinding_follows_swapped_arrays_and_new_boxes))
