@@ -33,26 +33,32 @@ job_said() {
     grep -qs "$1" "$scenario.out"
 }
 
-has_checkpoint() {
-    kiln list --latest "$scenario.ckpt" &>/dev/null
+latest() {
+    kiln list --latest "$scenario.ckpt" 2>/dev/null || true
+}
+
+has_saved_since() {
+    [[ $(latest) != "$1" ]]
 }
 
 # The first run never finishes by itself, however fast the machine. It saves often, which keeps
 # it to few enough steps for an undisturbed run to repeat.
 submit() {
+    local before
+    before=$(latest)
     # shellcheck disable=SC2016 # the job's own shell expands these
     job=$(sbatch --parsable --ntasks=2 --output="$scenario.out" "$@" \
         "$root/scripts/kiln-job.sbatch" "$scenario.ckpt" \
         sh -c 'steps=1000000000; [ -z "${SLURM_RESTART_COUNT-}" ] || steps=$(cat "$1.steps")
                exec heat "$1.ckpt" "$2" "$steps" keep=2,every=3steps' sh "$scenario" "$cells")
-    await "the first checkpoint" has_checkpoint
+    await "the first checkpoint" has_saved_since "$before"
 }
 
 expect_return() {
     await "the requeue" job_has Restarts=1
     await "the first run to end" job_has JobState=PENDING
     local saved
-    saved=$(kiln list --latest "$scenario.ckpt")
+    saved=$(latest)
     saved=${saved##*-}
     local last=$((saved + 100))
     echo "$last" >"$scenario.steps"
@@ -65,7 +71,7 @@ expect_return() {
 
     heat "$scenario-undisturbed.ckpt" "$cells" "$last" every=off >/dev/null
     kiln diff "$scenario.ckpt" "$scenario-undisturbed.ckpt" >/dev/null || fail "the results differ"
-    cmp "$(kiln list --latest "$scenario.ckpt")/fields/u.bin" \
+    cmp "$(latest)/fields/u.bin" \
         "$(kiln list --latest "$scenario-undisturbed.ckpt")/fields/u.bin" || fail "the files differ"
     echo "ok: $scenario: requeued at step $saved; step $last equals an undisturbed run bit for bit"
 }
@@ -90,6 +96,15 @@ request() {
     kiln request stop "$scenario.ckpt" >/dev/null
     expect_return
     job_said "requeued job ${job}_7" || fail "the task was not requeued by its own name"
+}
+
+# The job leaves an earlier run's checkpoint alone, but not its own.
+fresh() {
+    heat "$scenario.ckpt" "$cells" 1 every=off >/dev/null
+    KILN_OPTIONS=start=fresh submit
+    kiln request stop "$scenario.ckpt" >/dev/null
+    expect_return
+    job_said "start=fresh: not resuming" || fail "the first run did not start afresh"
 }
 
 interrupt() {
