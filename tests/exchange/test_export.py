@@ -107,6 +107,17 @@ def test_full_disk_leaves_nothing(extension, small_disk):
     assert not list(disk.outside.iterdir())
 
 
+@pytest.mark.parametrize("extension", COPIES[-2:])
+@pytest.mark.parametrize("size", ["4K", "32K", "64K", "96K"])
+def test_disk_that_fills_with_metadata(extension, size, small_disk):
+    disk = small_disk(size)
+    make_store({f"u{number}": sample(shape=(2, 2)) for number in range(200)},
+               env={"KILN_OPTIONS": "layout=sharded"})
+    refused("export", "store", "-o", disk.path / f"out.{extension}", prefix=disk.prefix,
+            saying=f"out.{extension}|No space")
+    assert not list(disk.outside.iterdir())
+
+
 def test_interrupt_leaves_nothing(start):
     make_store({"u": numpy.zeros(64 << 20, "u1")})
     Path("out").mkdir()

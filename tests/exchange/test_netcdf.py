@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import h5py
 import netCDF4
 import numpy
 import pytest
@@ -56,6 +57,27 @@ def test_ncdump_shows_coordinates_time_and_values():
     for line in ("int u(y, x) ;", "double v(y, x_2) ;", "u = 0, 2, 4, 1, 3, 5 ;", ":dt = 0.25 ;",
                  "x = -1, -0.5, 0 ;", "y = 2, 6 ;", ":step = 7LL ;", "data: time = 0.5 ;"):
         assert line in dump
+
+
+def test_readers_of_hdf5_find_the_dimensions():
+    """Also of a long axis, which has no coordinate variable."""
+    arrays = {"a": sample(shape=(2, 3)), "b": sample(shape=(3, 4), order="F"),
+              "long": sample("u1", (2**20 + 1,))}
+    kiln("export", make_store(arrays), "-o", "out.nc")
+    with netCDF4.Dataset("out.nc", "r+") as file:
+        expected = {name: file[name].dimensions for name in arrays}
+        file.createVariable("added", "f4", expected["a"])
+    assert expected == {"a": ("y", "x"), "b": ("y_2", "x"), "long": ("x_2",)}
+    with h5py.File("out.nc") as file:
+        for name, dimensions in {**expected, "added": expected["a"]}.items():
+            for number, scale in enumerate(dimensions):
+                assert h5py.h5ds.is_attached(file[name].id, file[scale].id, number)
+
+
+def test_name_with_a_combining_accent():
+    kiln("export", make_store({"e\u0301": sample()}), "-o", "out.nc")
+    with netCDF4.Dataset("out.nc") as file:
+        assert_same(file["\xe9"][:], sample())
 
 
 @pytest.mark.parametrize("kind", ["classic", "64-bit offset", "cdf5", "netCDF-4"])

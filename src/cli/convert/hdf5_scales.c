@@ -54,7 +54,7 @@ static bool list_scales(attacher *self, const array *field)
         return false;
     for (int position = 0; position < field->ndim; position++) {
         const array *axis = field->axes[array_axis(field, position)];
-        if (!axis->read)
+        if (!axis->read && H5Lexists(self->file, axis->name, H5P_DEFAULT) == 0)
             continue;
         if (!refer_to(self, axis->name, &scales[position]))
             return false;

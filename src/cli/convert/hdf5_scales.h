@@ -6,7 +6,7 @@
 #include "cli/convert/collection.h"
 #include "cli/convert/hdf5_types.h"
 
-/* Each array with cells must have its dataset in the file. */
+/* Each field must have its dataset in the file. An axis that has none is left out. */
 bool hdf5_attach_scales(hid_t file, const collection *contents, const char *path);
 
 #endif

@@ -1,9 +1,15 @@
 /* A netCDF-4 file: a variable for each array, a dimension with its coordinate variable for each
  * axis, and global attributes for the values. */
 #include "cli/convert/formats.h"
+#include "cli/convert/hdf5_scales.h"
 #include "cli/convert/netcdf_types.h"
 #include "cli/convert/pool.h"
 #include "cli/convert/slab.h"
+
+/* Before 4.9, netCDF always attaches the scales itself, one at a time. */
+#ifndef NC_NODIMSCALE_ATTACH
+#define NC_NODIMSCALE_ATTACH 0
+#endif
 
 typedef struct writer {
     const output *out;
@@ -88,6 +94,17 @@ static bool write_slab(void *context, const slab *part)
     return written;
 }
 
+/* netCDF normalizes Unicode, so the name in the file may differ. The array takes it. */
+static bool write_variable(writer *self, array *field)
+{
+    char name[NC_MAX_NAME + 1];
+    if (!wrote(self, nc_inq_varid(self->file, field->name, &self->variable), field->name) ||
+        !wrote(self, nc_inq_varname(self->file, self->variable, name), field->name))
+        return false;
+    field->name = pool_printf("%s", name);
+    return slab_each(field, write_slab, self);
+}
+
 /* A scalar coordinate lets tools join the files of several steps along it. */
 static bool write_time(const writer *self, const collection *contents)
 {
@@ -115,20 +132,31 @@ static bool write_contents(writer *self, const collection *contents)
     for (const array *each = contents->arrays; each; each = each->next)
         if (each->read && !define_variable(self, each))
             return false;
-    for (const array *each = contents->arrays; each; each = each->next)
-        if (each->read &&
-            !(wrote(self, nc_inq_varid(self->file, each->name, &self->variable), each->name) &&
-              slab_each(each, write_slab, self)))
+    for (array *each = contents->arrays; each; each = each->next)
+        if (each->read && !write_variable(self, each))
             return false;
     return true;
 }
 
+/* Readers that use HDF5 directly find a variable's dimensions by these. */
+static bool attach_scales(const collection *contents, const output *out)
+{
+    hid_t file = H5Fopen(out->draft, H5F_ACC_RDWR, H5P_DEFAULT);
+    if (!hdf5_ok(file, "write", out->path))
+        return false;
+    bool attached = hdf5_attach_scales(file, contents, out->path);
+    return hdf5_ok(H5Fclose(file), "write", out->path) && attached;
+}
+
 bool netcdf_write(const collection *contents, const output *out)
 {
+    hdf5_start();
     writer self = {.out = out};
-    if (!netcdf_ok(nc_create(out->draft, NC_NETCDF4 | NC_CLOBBER, &self.file), "write", out->path))
+    int mode = NC_NETCDF4 | NC_CLOBBER | NC_NODIMSCALE_ATTACH;
+    if (!netcdf_ok(nc_create(out->draft, mode, &self.file), "write", out->path))
         return false;
     nc_set_fill(self.file, NC_NOFILL, &(int){0});
     bool written = write_contents(&self, contents);
-    return netcdf_ok(nc_close(self.file), "write", out->path) && written;
+    return netcdf_ok(nc_close(self.file), "write", out->path) && written &&
+           (!NC_NODIMSCALE_ATTACH || attach_scales(contents, out));
 }
