@@ -137,7 +137,7 @@ PKG_CHECK_EXISTS([hdf5-serial], [kiln_hdf5=hdf5-serial])
 KILN_OPTIONAL([hdf5], [HDF5], [$kiln_hdf5 >= 1.10.2], [libhdf5-dev], [HDF5 import and export])
 AS_IF([test "$with_hdf5" = no],
       [AS_IF([test "$with_netcdf" = yes],
-             [KILN_MISSING([HDF5, in which netCDF-4 files are written], [libhdf5-dev])])
+             [KILN_MISSING([HDF5, which netCDF needs,], [libhdf5-dev])])
        with_netcdf=no])
 KILN_OPTIONAL([netcdf], [NETCDF], [netcdf >= 4.6], [libnetcdf-dev], [netCDF import and export])
 KILN_OPTIONAL([png], [PNG], [libpng >= 1.6], [libpng-dev], [kiln plot])

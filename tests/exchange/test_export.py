@@ -103,7 +103,7 @@ def test_full_disk_leaves_nothing(extension, small_disk):
     disk = small_disk("1M")
     make_store({"u": sample(shape=(500, 500))})
     refused("export", "store", "-o", disk.path / f"out.{extension}", prefix=disk.prefix,
-            saying=f"out.{extension}|No space")
+            saying=f"out.{extension}: No space")
     assert not list(disk.outside.iterdir())
 
 

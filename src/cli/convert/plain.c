@@ -78,6 +78,11 @@ bool bin_read(const char *path, const array *layout, bool big_endian, collection
 bool plain_write(const collection *contents, const output *out)
 {
     kiln_field field = slab_field(contents->arrays);
-    return kiln_array_write(MPI_COMM_NULL, out->draft, &field, NULL) == KILN_OK ||
-           fail("cannot write %s: %s", out->path, kiln_last_error());
+    if (kiln_array_write(MPI_COMM_NULL, out->draft, &field, NULL) == KILN_OK)
+        return true;
+    /* The names of the drafts, ours and the library's, mean nothing to the user. */
+    const char *reason = kiln_last_error();
+    for (const char *end; (end = strstr(reason, ".part: "));)
+        reason = end + strlen(".part: ");
+    return fail("cannot write %s: %s", out->path, reason);
 }
