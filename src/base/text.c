@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 #include <uuid/uuid.h>
 
 #include "base/error.h"
@@ -94,10 +95,14 @@ kiln_status text_check_name(const char *name)
     return KILN_OK;
 }
 
+/* libuuid's generator is the last resort, as it reseeds the program's rand() and random(). */
 void text_new_uuid(char *uuid)
 {
     uuid_t bits;
-    uuid_generate_random(bits);
+    if (getentropy(bits, sizeof bits) != 0)
+        uuid_generate_random(bits);
+    bits[6] = (bits[6] & 0x0f) | 0x40; /* version 4 */
+    bits[8] = (bits[8] & 0x3f) | 0x80; /* the variant of RFC 4122 */
     uuid_unparse_lower(bits, uuid);
 }
 

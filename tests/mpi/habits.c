@@ -99,6 +99,18 @@ static void ranks_may_round_differently(void)
     sample_free(u);
 }
 
+/* A Monte Carlo run must give the same result however often it saves. */
+static void the_random_numbers_of_the_program_go_on_undisturbed(void)
+{
+    srandom(7);
+    long first = random(), second = random();
+    srandom(7);
+    CHECK_INT(random(), first);
+    save_steps("keep=1", 3);
+    check_latest(3);
+    CHECK_INT(random(), second);
+}
+
 /* test_library.py builds this locale. */
 static void a_decimal_comma_changes_nothing(void)
 {
@@ -133,5 +145,6 @@ static void the_umask_decides_who_may_read(void)
 
 TEST_MAIN(CASE(traps_do_not_fire_inside_the_library),
           CASE(a_checkpoint_does_not_depend_on_the_rounding_mode),
-          CASE(ranks_may_round_differently), CASE(a_decimal_comma_changes_nothing),
-          CASE(the_umask_decides_who_may_read))
+          CASE(ranks_may_round_differently),
+          CASE(the_random_numbers_of_the_program_go_on_undisturbed),
+          CASE(a_decimal_comma_changes_nothing), CASE(the_umask_decides_who_may_read))
