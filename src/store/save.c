@@ -137,8 +137,18 @@ static void drop_request(kiln_store *store)
     failure_raise(&cause);
 }
 
-/* Ends the pending save. After a failure every rank has stopped writing, so it can be removed.
- * `step` is negative until the ranks have agreed on it, as their messages must be the same. */
+/* All ranks close their files first. One that is deleted while open keeps its space, and on NFS its
+ * directory too. */
+static kiln_status abandon(const kiln_store *store, const struct save *save, kiln_status cause)
+{
+    const struct team *team = &store->engine.team;
+    team_await(team);
+    return team_follow(team, team->rank == 0 ? staging_abandon(&save->staging, store->path, cause)
+                                             : cause);
+}
+
+/* Ends the pending save. `step` is negative until the ranks have agreed on it, as their messages
+ * must be the same. */
 static kiln_status conclude(kiln_store *store, int64_t step, kiln_status status)
 {
     struct save *save = store->pending;
@@ -146,11 +156,8 @@ static kiln_status conclude(kiln_store *store, int64_t step, kiln_status status)
     if (save) {
         finalize_hook_clear(&save->finalize_hook);
         transfer_free(save->transfer);
-        const struct team *team = &store->engine.team;
         if (status < 0 && *save->staging.name)
-            status = team_follow(team, team->rank == 0
-                                           ? staging_abandon(&save->staging, store->path, status)
-                                           : status);
+            status = abandon(store, save, status);
         const struct metadata *metadata = &save->snapshot.metadata;
         if (status == KILN_ERR_NO_SPACE)
             add_remedy(store, metadata->info.raw_bytes + metadata->index.size);

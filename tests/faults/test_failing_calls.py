@@ -3,7 +3,7 @@
 import pytest
 
 from fault_tools import (
-    FOREGROUND, NO_GRACE, SAMPLED, SETTINGS, debris, failures, job, plans, steps, sweep,
+    FOREGROUND, NO_GRACE, SAMPLED, SETTINGS, debris, failures, job, plans, preloaded, steps, sweep,
 )
 from support.depth import depth, long_only, tally
 from support.programs import built, run
@@ -36,6 +36,11 @@ def test_save(root, options):
 def test_every_call_of_a_save_that_takes_space(root):
     chosen = plans(["save"], ["ENOSPC"], [0, 1], ["keep=0", "driver=mpiio,hint.cb_nodes=1"])
     assert sweep(root, FAULTS, chosen, quick=0) > 0
+
+
+def test_saves_of_many_files(root):
+    command = [*preloaded(root), "env", f"--chdir={root}", built("tests/faults/batches")]
+    assert run(*command, ranks=2).stdout.count("ok ") == 2
 
 
 @pytest.mark.parametrize("options", depth(SAMPLED, FOREGROUND))
