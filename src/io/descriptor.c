@@ -19,7 +19,8 @@ static int above_standard_streams(int fd)
     return moved;
 }
 
-int fs_open_descriptor(const char *path, int flags, double patience)
+/* Returns -1 and sets errno on failure. */
+static int open_patiently(const char *path, int flags, double patience)
 {
     double deadline = steady_seconds() + patience;
     for (;;) {
@@ -38,7 +39,7 @@ int fs_open_descriptor(const char *path, int flags, double patience)
 
 kiln_status fs_open(int *fd, const char *path, int flags, double patience)
 {
-    *fd = fs_open_descriptor(path, flags, patience);
+    *fd = open_patiently(path, flags, patience);
     if (*fd >= 0)
         return KILN_OK;
     int code = errno;

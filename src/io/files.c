@@ -145,13 +145,13 @@ static kiln_status close_slot(const struct file_set *set, struct slot *slot, boo
 kiln_status file_set_open_ahead(struct file_set *set)
 {
     int opened = 0;
-    for (struct slot *slot = set->slots; slot < set->slots_end && opened < MOST_OPENED_AHEAD;
-         slot++) {
+    for (struct slot *slot = set->slots; slot < set->slots_end; slot++) {
         if (!goes_direct(set, slot))
             continue;
         TRY(open_slot(set, slot, 0));
         set->is_in_memory = fs_is_in_memory(slot->file.fd);
-        opened = machine_descriptors_are_scarce(slot->file.fd) ? MOST_OPENED_AHEAD : opened + 1;
+        if (++opened == MOST_OPENED_AHEAD || machine_descriptors_are_scarce(slot->file.fd))
+            break;
     }
     return KILN_OK;
 }

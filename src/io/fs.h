@@ -38,9 +38,7 @@ kiln_status fs_rename(const char *from, const char *to);
 /* A file, a link or an empty directory. What is already gone counts as removed. */
 kiln_status fs_remove(const char *path);
 
-/* Like open(2), waiting up to `patience` seconds for a name that another node has made.
- * Returns -1 and sets errno on failure. */
-int fs_open_descriptor(const char *path, int flags, double patience);
+/* Like open(2), waiting up to `patience` seconds for a name that another node has made. */
 kiln_status fs_open(int *fd, const char *path, int flags, double patience);
 
 /* Reads at least `least` and at most `most` bytes. A file that ends first is KILN_ERR_DAMAGED.

@@ -51,11 +51,6 @@ void checkpoint_rewind(kiln_checkpoint *checkpoint);
 void checkpoint_place_field(const kiln_checkpoint *checkpoint, const kiln_field_info *stored,
                             struct transfer_field *field);
 
-/* Gathers the boxes of these fields, and makes the request to read them. */
-kiln_status checkpoint_request(const kiln_checkpoint *checkpoint, struct engine *engine,
-                               struct transfer_field *fields, size_t count,
-                               struct transfer_request *request);
-
 kiln_status checkpoint_transfer(const kiln_checkpoint *checkpoint, struct engine *engine,
                                 struct transfer_field *fields, size_t count,
                                 const kiln_verify_hooks *verify);

@@ -12,9 +12,10 @@ void checkpoint_place_field(const kiln_checkpoint *checkpoint, const kiln_field_
     field->first_block = metadata->first_blocks[number];
 }
 
-kiln_status checkpoint_request(const kiln_checkpoint *checkpoint, struct engine *engine,
-                               struct transfer_field *fields, size_t count,
-                               struct transfer_request *request)
+/* Gathers the boxes of these fields, and makes the request to read them. */
+static kiln_status checkpoint_request(const kiln_checkpoint *checkpoint, struct engine *engine,
+                                      struct transfer_field *fields, size_t count,
+                                      struct transfer_request *request)
 {
     *request = (struct transfer_request){
         .team = &engine->team,
