@@ -130,6 +130,9 @@ AS_IF([test "$kiln_cv_xxh3_dispatch" = yes],
 
 KILN_OPTIONAL([check], [CHECK], [check], [check], [the unit tests])
 
+# An MPI from conda or Spack can bring GNU libiconv's header, which hides the C library's.
+AC_CHECK_DECL([libiconv], [AC_SUBST([ICONV_LIBS], [-liconv])], [], [#include <iconv.h>])
+
 # Only kiln-convert links these. Debian's plain "hdf5" may be an MPI build, which must not meet
 # the serial one that netCDF loads.
 kiln_hdf5=hdf5
