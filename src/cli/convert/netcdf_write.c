@@ -105,21 +105,23 @@ static bool write_variable(writer *self, array *field)
     return slab_each(field, write_slab, self);
 }
 
-/* A scalar coordinate lets tools join the files of several steps along it. */
-static bool write_time(const writer *self, const collection *contents)
+/* A scalar coordinate lets tools join the files of several steps along it. NULL if a field or a
+ * value of the user's has its name. */
+static const value *time_coordinate(const collection *contents)
 {
-    const value *time = value_find(contents->values, "time");
-    if (!time || value_find(contents->values, "kiln_time") || collection_find(contents, "time"))
-        return true;
-    int variable = 0;
-    bool written =
-        wrote(self, nc_def_var(self->file, "time", NC_DOUBLE, 0, NULL, &variable), "time") &&
-        wrote(self, nc_put_var(self->file, variable, time->data), "time");
-    for (array *field = contents->arrays; field && !field->is_axis; field = field->next)
-        value_add_text(&field->attributes, "coordinates", "time");
-    return written;
+    bool taken = value_find(contents->values, "kiln_time") || collection_find(contents, "time");
+    return taken ? NULL : value_find(contents->values, "time");
 }
 
+static bool define_time(const writer *self, const collection *contents, int *variable)
+{
+    for (array *field = contents->arrays; field && !field->is_axis; field = field->next)
+        value_add_text(&field->attributes, "coordinates", "time");
+    return wrote(self, nc_def_var(self->file, "time", NC_DOUBLE, 0, NULL, variable), "time");
+}
+
+/* All is defined before the first write. Otherwise netCDF stores a stand-in for each dimension,
+ * and searches the whole file to replace it by the coordinate variable. */
 static bool write_contents(writer *self, const collection *contents)
 {
     for (const array *each = contents->arrays; each; each = each->next)
@@ -127,15 +129,19 @@ static bool write_contents(writer *self, const collection *contents)
             !wrote(self, nc_def_dim(self->file, each->name, (size_t)each->shape[0], &(int){0}),
                    each->name))
             return false;
-    if (!put_attributes(self, NC_GLOBAL, contents->values) || !write_time(self, contents))
+    const value *time = time_coordinate(contents);
+    int time_variable = 0;
+    if (!put_attributes(self, NC_GLOBAL, contents->values) ||
+        (time && !define_time(self, contents, &time_variable)))
         return false;
     for (const array *each = contents->arrays; each; each = each->next)
         if (each->read && !define_variable(self, each))
             return false;
+
     for (array *each = contents->arrays; each; each = each->next)
         if (each->read && !write_variable(self, each))
             return false;
-    return true;
+    return !time || wrote(self, nc_put_var(self->file, time_variable, time->data), "time");
 }
 
 /* Readers that use HDF5 directly find a variable's dimensions by these. */
