@@ -52,7 +52,7 @@ static kiln_status find_target(struct draft *draft, const char *path)
 static kiln_status place_draft(struct draft *draft, const char *path)
 {
     char uuid[UUID_SIZE];
-    text_new_uuid(uuid);
+    TRY(text_new_uuid(uuid));
     TRY(find_target(draft, path));
     TRY(fs_check_writable(draft->directory));
     return fs_path(draft->path, "%s/.kiln-%s.part", draft->directory, uuid);

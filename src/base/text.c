@@ -1,5 +1,6 @@
 #include "base/text.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -95,15 +96,16 @@ kiln_status text_check_name(const char *name)
     return KILN_OK;
 }
 
-/* libuuid's generator is the last resort, as it reseeds the program's rand() and random(). */
-void text_new_uuid(char *uuid)
+/* Not uuid_generate, which reseeds the program's rand() and random(). */
+kiln_status text_new_uuid(char *uuid)
 {
     uuid_t bits;
     if (getentropy(bits, sizeof bits) != 0)
-        uuid_generate_random(bits);
+        return error_system(errno, "cannot get random bits for a UUID");
     bits[6] = (bits[6] & 0x0f) | 0x40; /* version 4 */
     bits[8] = (bits[8] & 0x3f) | 0x80; /* the variant of RFC 4122 */
     uuid_unparse_lower(bits, uuid);
+    return KILN_OK;
 }
 
 bool text_is_uuid(const char *text)

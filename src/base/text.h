@@ -27,7 +27,7 @@ void text_shell_word(char *out, size_t size, const char *text);
 /* Whether `name` can name a field, a list or a value, and so a file. */
 kiln_status text_check_name(const char *name);
 
-void text_new_uuid(char *uuid);
+kiln_status text_new_uuid(char *uuid);
 bool text_is_uuid(const char *text);
 
 /* Between these, this thread reads and writes numbers the same in every program: with a decimal

@@ -85,7 +85,7 @@ static void join_run(kiln_store *store, const kiln_checkpoint *checkpoint)
     if (is_own && place.sequence == store->newest_sequence)
         COPY_TEXT(store->run, info->run);
     else
-        text_new_uuid(store->run);
+        *store->run = '\0';
     COPY_TEXT(store->parent, info->uuid);
     store->readiness = READY_TO_SAVE;
 

@@ -28,6 +28,9 @@ static kiln_status agree_to_save(kiln_store *store, int64_t step, double time)
     if (!isfinite(time))
         THEN(status, FAIL(KILN_ERR_INVALID, "the time must be finite"));
     THEN(status, ALLOCATE(store->pending, 1));
+    THEN(status, text_new_uuid(store->pending->snapshot.metadata.info.uuid));
+    if (!*store->run)
+        THEN(status, text_new_uuid(store->run));
     TRY(team_agree(team, status));
 
     char heading[96];
@@ -51,7 +54,6 @@ static kiln_status stage(kiln_store *store, struct save *save)
 {
     const struct team *team = &store->engine.team;
     kiln_info *info = &save->snapshot.metadata.info;
-    text_new_uuid(info->uuid);
     TRY(team_broadcast(team, info->uuid, sizeof info->uuid));
     TRY(staging_locate(&save->staging, store->path, info->uuid));
     if (team->rank != 0)
@@ -117,12 +119,15 @@ static void add_remedy(const kiln_store *store, int64_t needed)
 {
     int64_t free_bytes = store->engine.team.rank == 0 ? fs_free_bytes(store->path) : 0;
     team_broadcast(&store->engine.team, &free_bytes, sizeof free_bytes);
+    error_format("%s; the checkpoint needs %" PRId64 " bytes (%s) and the file system has %s free",
+                 kiln_last_error(), needed, phrase_bytes(needed).text,
+                 free_bytes < 0 ? "an unknown amount" : phrase_bytes(free_bytes).text);
+    if (store->newest_sequence == 0)
+        return;
     char quoted[PATH_MAX];
     text_shell_word(quoted, sizeof quoted, store->path);
-    error_format("%s; the checkpoint needs %" PRId64 " bytes (%s) and the file system has %s free; "
-                 "`kiln prune %s --keep 1` frees space",
-                 kiln_last_error(), needed, phrase_bytes(needed).text,
-                 free_bytes < 0 ? "an unknown amount" : phrase_bytes(free_bytes).text, quoted);
+    error_format("%s; `kiln prune %s --keep 1` removes older checkpoints", kiln_last_error(),
+                 quoted);
 }
 
 /* Only a stop is tried again, so whoever waits for a plain save must learn that it failed. */

@@ -13,7 +13,7 @@ struct snapshot {
     _Atomic int64_t *shard_end; /* NULL in the global layout */
 };
 
-/* Collective and agreed. `snapshot` starts zeroed; call snapshot_free whatever the outcome. It
+/* Collective and agreed. `snapshot` starts empty; call snapshot_free whatever the outcome. It
  * borrows the engine's maps, until their next use. */
 kiln_status snapshot_take(struct snapshot *snapshot, struct engine *engine,
                           const struct bindings *bindings);

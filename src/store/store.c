@@ -103,7 +103,6 @@ static kiln_status open_directory(kiln_store *store, const char *path, const cha
     store->unwritable = opening.unwritable;
     if (store->newest_sequence > 0 && !store->engine.options.needs_no_restore)
         store->readiness = NOT_RESTORED;
-    text_new_uuid(store->run); /* only rank 0's is ever written */
     schedule_start(&store->schedule, &store->engine.options);
     return KILN_OK;
 }

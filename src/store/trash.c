@@ -53,7 +53,7 @@ static kiln_status visit(const char *path, const char *name, int depth, struct t
 kiln_status trash_move(char *trash, const char *store, const char *name)
 {
     char path[PATH_MAX], uuid[UUID_SIZE];
-    text_new_uuid(uuid);
+    TRY(text_new_uuid(uuid));
     TRY(fs_path(path, "%s/%s", store, name));
     TRY(fs_path(trash, "%s/" TRASH_PREFIX "%s", store, uuid));
     return fs_rename(path, trash);

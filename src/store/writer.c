@@ -60,7 +60,7 @@ kiln_status writer_open(struct writer *writer, const char *store, double wait)
 {
     *writer = (struct writer){.fd = -1, .identity = {.state = KILN_WRITER_LIVE, .pid = getpid()}};
     kiln_writer *me = &writer->identity, other;
-    text_new_uuid(me->id);
+    TRY(text_new_uuid(me->id));
     find_host(me->host, sizeof me->host);
     find_job(me->job, sizeof me->job);
     TRY(fs_path(writer->path, "%s/" LOCK_NAME, store));

@@ -164,8 +164,8 @@ static void save(struct job *job, kiln_layout layout, struct costs *costs)
             .maps = job->maps,
             .map_count = job->map_count,
         };
-    text_new_uuid(metadata.info.uuid);
-    text_new_uuid(metadata.info.run);
+    require(text_new_uuid(metadata.info.uuid));
+    require(text_new_uuid(metadata.info.run));
     list_files(&metadata);
     gather(job, layout == KILN_LAYOUT_GLOBAL ? job->grid : (const int[3]){0});
 
