@@ -71,5 +71,6 @@ def test_fuzz(name):
                  "-max_len=12000", "-malloc_limit_mb=256", "-timeout=20",
                  f"-artifact_prefix={Path.cwd()}/", timeout=3600,
                  env={"KILN_OPTIONS": "direct=off"})
-    assert f"Done {runs} runs" in result.stderr
+    # libFuzzer repeats an input to look for leaks, and may end a little past its count.
+    assert int(re.search(r"Done (\d+) runs", result.stderr)[1]) >= runs
     tally(f"fuzzed inputs: {name}", runs)
