@@ -19,7 +19,9 @@ HUGE_PEERS = [each for each in PEERS if each.library == "adios2" or each.options
 
 
 def measure(bench: Bench, case: Case) -> Results:
-    others = [MPIIO, *PEERS, *DEVICE, replace(BACKGROUND, restores=False), MEMCPY]
+    # The device reads back a file for each rank.
+    device = [replace(each, restores=case.restore_ranks == case.ranks) for each in DEVICE]
+    others = [MPIIO, *PEERS, *device, replace(BACKGROUND, restores=False), MEMCPY]
     if case is sweep.HUGE:
         bench.report.note("10GB has one round, beside ADIOS2, chunked HDF5 and a plain write.")
         for_page_cache = (f"wake={case.bytes // case.ranks}",)
@@ -60,9 +62,6 @@ def targets(measured: dict[Case, Results]) -> Iterator[Target]:
         yield sweep.mean_of_saves(sweep.layout_of(layout),
                                   (results.speedup(layout.name, PEERS, "save")
                                    for results in measured.values()))
-    what, bound, *_ = sweep.mean_of_saves(
-        "bare direct I/O", (device_speedup(results, "save") for results in measured.values()))
-    yield what, bound, "-", None
     yield sweep.worst("driver=mpiio against a plain write",
                       {case.name: results.speedup(MPIIO.name, [PLAIN_MPIIO], "save")
                        for case, results in measured.items()}, least=1)
@@ -80,6 +79,9 @@ def run(bench: Bench) -> None:
         ["case", "seconds", "global", "sharded", "driver=mpiio", "of a plain write (1)",
          "device", "fastest peer"],
         [row(case, results) for case, results in measured.items()])
+    _, bound, *_ = sweep.mean_of_saves("", (device_speedup(results, "save")
+                                            for results in measured.values()))
+    bench.report.note(f"Bare direct writes reach a geometric mean of {bound}.")
     bench.report.table("Background saves", ["case", "stall", "of a memcpy", "until durable"],
                        [in_background(case, results) for case, results in measured.items()])
     bench.report.targets(targets(measured))
