@@ -16,6 +16,8 @@
 /* Below this, asking for the space first and writing directly take more requests than they save. */
 #define LEAST_LARGE_WRITE (256 * KIB)
 #define MOST_OPENED_AHEAD 8
+#define LEAST_HUGE_WRITE (256 * MIB)
+#define WRITES_BETWEEN_DROPS 16
 #define CACHE_SAMPLE (4 * MIB) /* asking about all of a file takes time in proportion */
 
 struct slot {
@@ -186,6 +188,16 @@ static kiln_status end_request(struct file_set *set, kiln_status status)
     return status;
 }
 
+/* A huge write reuses the pages that are on the device by now. Filling ever new ones is slower, and
+ * pushes everything else out of the cache. */
+static void drop_written_pages(const struct slot *slot)
+{
+    int64_t bytes = slot->reserve_to - slot->reserve_from;
+    if (!slot->file.is_direct && bytes >= LEAST_HUGE_WRITE &&
+        slot->writes_left % WRITES_BETWEEN_DROPS == 0)
+        posix_fadvise(slot->file.fd, slot->reserve_from, bytes, POSIX_FADV_DONTNEED);
+}
+
 kiln_status file_set_write(struct file_set *set, size_t file, const char *data, size_t bytes,
                            int64_t offset)
 {
@@ -195,6 +207,7 @@ kiln_status file_set_write(struct file_set *set, size_t file, const char *data, 
     TRY(end_request(set, set->driver->write(&slot->file, data, bytes, offset)));
     fs_start_writeback(slot->file.fd, offset, (int64_t)bytes);
     pthread_mutex_lock(&slot->mutex);
+    drop_written_pages(slot);
     kiln_status status = --slot->writes_left == 0 ? close_slot(set, slot, true) : KILN_OK;
     pthread_mutex_unlock(&slot->mutex);
     return status;
