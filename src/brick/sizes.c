@@ -41,6 +41,9 @@ struct sizes choose_sizes(const struct transfer_request *request)
 
 void choose_workers(struct sizes *sizes, const struct transfer_request *request, size_t batches)
 {
+    /* The other half is hashed meanwhile, so a request is always ready when one completes. */
+    sizes->depth = (int)(sizes->ring / sizes->span / 2);
+
     int64_t threads = MIN(divide_up((int64_t)batches, BATCHES_PER_WORKER),
                           MAX(sizes->ring / RING_PER_WORKER, LEAST_RING_SPANS));
     if (batches < LEAST_THREADED_BATCHES && request->background_bytes == 0)
@@ -52,6 +55,4 @@ void choose_workers(struct sizes *sizes, const struct transfer_request *request,
     if (request->writing && request->options->compress) /* each needs its own tables and trials */
         threads = MIN(threads, MOST_COMPRESSORS);
     sizes->threads = (int)threads;
-    /* The others hash meanwhile, so a request is always ready when one completes. */
-    sizes->depth = (int)MAX(sizes->ring / sizes->span / 2, 2);
 }

@@ -46,20 +46,18 @@ static kiln_status sync_all(struct written_files *files)
 kiln_status unsynced_add(struct unsynced *list, int fd, const char *path, kiln_status status)
 {
     char *copy = NULL;
-    if (status < 0 || machine_descriptors_are_scarce(fd) || !(copy = strdup(path)))
+    if (status < 0 || !(copy = strdup(path)))
         return fs_sync_and_close(fd, path, status);
     fs_start_writeback(fd, 0, 0);
 
-    struct written_files *files = &list->files, full = {0};
+    /* Other threads wait for the sync, since their new files would dirty the directory again. */
     pthread_mutex_lock(&list->mutex);
-    files->fds[files->count] = fd;
-    files->paths[files->count++] = copy;
-    if (files->count == MOST_UNSYNCED) {
-        full = *files;
-        files->count = 0;
-    }
+    list->files.fds[list->files.count] = fd;
+    list->files.paths[list->files.count++] = copy;
+    if (list->files.count == MOST_UNSYNCED || machine_descriptors_are_scarce(fd))
+        status = sync_all(&list->files);
     pthread_mutex_unlock(&list->mutex);
-    return sync_all(&full);
+    return status;
 }
 
 kiln_status unsynced_create(struct unsynced *list, const char *path, const void *data, size_t size)

@@ -8,7 +8,7 @@
 
 #include "base/error.h"
 
-#define MOST_UNSYNCED 32
+#define MOST_UNSYNCED 256
 
 struct unsynced {
     pthread_mutex_t mutex;
@@ -22,7 +22,7 @@ struct unsynced {
 #define NONE_UNSYNCED ((struct unsynced){.mutex = PTHREAD_MUTEX_INITIALIZER})
 
 /* Takes the descriptor over, and only closes it if `status`, the outcome of writing, is an error.
- * It syncs at once if the list is full or descriptors are scarce. Returns the first failure. */
+ * It syncs the list if that is full or descriptors are scarce. Returns the first failure. */
 kiln_status unsynced_add(struct unsynced *list, int fd, const char *path, kiln_status status);
 
 /* Adds a new file that holds `data`. */

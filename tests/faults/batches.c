@@ -8,7 +8,7 @@
 #include "preload/faults.h"
 #include "support/job.h"
 
-enum { FIELDS = 150 };
+enum { FIELDS = 600 };
 
 static struct {
     enum call_kind kind;
@@ -54,7 +54,7 @@ static void fail_a_save(int fields, enum call_kind kind, int number, bool in_bac
 
 static void one_failure_in_a_batch_fails_the_save(void)
 {
-    static const int numbers[] = {0, 31, 45, 70}; /* rank 0 owns half of the files */
+    static const int numbers[] = {0, 255, 256, 295}; /* rank 0 owns half of the files */
     for (size_t i = 0; i < LENGTH(numbers); i++) {
         fail_a_save(FIELDS, CALL_SYNC, numbers[i], i % 2);
         fail_a_save(FIELDS, CALL_CLOSE_WRITTEN, numbers[i], !(i % 2));
