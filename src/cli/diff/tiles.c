@@ -4,8 +4,8 @@
 #include <string.h>
 #include <sys/param.h>
 
-/* Tiles shrink to the least size, unless that wastes reads. Across two orders, it always does. */
-static const double LEAST_BYTES = 8 << 20, MOST_BYTES = 16 << 20, MOST_BYTES_ACROSS = 64 << 20;
+/* Tiles shrink to the least size, unless that wastes reads. Smaller ones read more slowly. */
+static const double LEAST_BYTES = 32 << 20, MOST_BYTES = 64 << 20;
 static const double BLOCK_BYTES = 128 << 10; /* which are read together */
 static const double TOLERABLE_WASTE = 1.25;
 
@@ -35,7 +35,6 @@ static cli_tiling cut(const diff_pair *pair, const cli_box *box, const int64_t *
 {
     cli_tiling tiling = {.box = *box, .order = pair->field[SIDE_A]->order};
     double size = (double)MAX(pair->size[SIDE_A], pair->size[SIDE_B]);
-    double most = pair->field[SIDE_B]->order == tiling.order ? MOST_BYTES : MOST_BYTES_ACROSS;
     cli_box tile = *box;
     for (double bytes; (bytes = (double)cli_box_cells(&tile) * size) > LEAST_BYTES;) {
         cli_box best = tile;
@@ -52,7 +51,7 @@ static cli_tiling cut(const diff_pair *pair, const cli_box *box, const int64_t *
                 best_cost = cost;
             }
         }
-        if (isinf(best_cost) || (bytes <= most && best_cost > TOLERABLE_WASTE))
+        if (isinf(best_cost) || (bytes <= MOST_BYTES && best_cost > TOLERABLE_WASTE))
             break;
         tile = best;
     }
