@@ -41,7 +41,7 @@ struct sizes choose_sizes(const struct transfer_request *request)
 
 void choose_workers(struct sizes *sizes, const struct transfer_request *request, size_t batches)
 {
-    /* The other half is hashed meanwhile, so a request is always ready when one completes. */
+    /* Half of the ring is hashed while half is in flight, so the next request is always ready. */
     sizes->depth = (int)(sizes->ring / sizes->span / 2);
 
     int64_t threads = MIN(divide_up((int64_t)batches, BATCHES_PER_WORKER),

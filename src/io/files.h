@@ -1,4 +1,4 @@
-/* The data files of one transfer. Each is opened at its first use and closed after its last, so
+/* The data files of one transfer. Each is opened for its first use and let go after its last, so
  * few descriptors are open however many files there are. Threads may share a set. */
 #ifndef KILN_IO_FILES_H
 #define KILN_IO_FILES_H
