@@ -93,7 +93,8 @@ void state_check_field(const struct state *state, int64_t step)
     for (int64_t row = 0; row < state->rows; row++)
         for (int64_t i = 0, first = row * COLUMNS + state->first_column; i < state->columns; i++)
             if (*cell++ != content(step, first + i))
-                FAIL("cell %" PRId64 " is not that of step %" PRId64, first + i, step);
+                FAIL("cell %" PRId64 " holds %#" PRIx64 ", not that of step %" PRId64, first + i,
+                     cell[-1], step);
 }
 
 void state_check(const struct state *state, int64_t step)
