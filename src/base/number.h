@@ -16,6 +16,19 @@
 
 #define HOST_IS_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
 
+/* The C library's evaluate an argument twice. Given a counter that another thread advances, its MIN
+ * can return more than the other argument. */
+#undef MIN
+#undef MAX
+#define MIN(a, b) PICK(a, <, b, __COUNTER__)
+#define MAX(a, b) PICK(a, >, b, __COUNTER__)
+#define PICK(a, beats, b, unique) PICK_ONCE(a, beats, b, unique)
+#define PICK_ONCE(a, beats, b, unique)                                                             \
+    __extension__({                                                                                \
+        __typeof__((a) + (b)) first##unique = (a), second##unique = (b);                           \
+        first##unique beats second##unique ? first##unique : second##unique;                       \
+    })
+
 /* For comparison functions. */
 #define ORDER_OF(a, b) (((a) > (b)) - ((a) < (b)))
 

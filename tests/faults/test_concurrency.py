@@ -20,6 +20,11 @@ def test_operators_at_every_call_of_a_job(root, options):
     assert sweep(root, VISITS, chosen, quick=4) == 0
 
 
+@pytest.mark.parametrize("ranks", depth([2, 3], [1, 2, 3, 5]))
+def test_threads_that_pause_anywhere(ranks):
+    assert run(built("tests/faults/schedules"), ranks=ranks).stdout.count("ok ") == 3
+
+
 def test_operators_at_every_call_of_a_deletion(root):
     chosen = plans(["retain", "prune"], ["inspector", "pruner", "pinner"], [0], [""])
     assert sweep(root, VISITS, chosen, quick=6) == 0

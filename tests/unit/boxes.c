@@ -33,6 +33,14 @@ START_TEST(bounds_and_sizes_do_not_wrap)
     ck_assert(!size_add(&(int64_t){MAX_EXACT}, 1) && !size_add(&(int64_t){1}, INT64_MAX));
 }
 
+START_TEST(the_lesser_and_the_greater_read_each_argument_once)
+{
+    size_t counter = 4;
+    ck_assert_uint_eq(MIN(4, counter++), 4);
+    ck_assert_uint_eq(MAX(counter++, 0), 5);
+    ck_assert_uint_eq(counter, 6);
+}
+
 START_TEST(the_tree_finds_what_a_scan_finds)
 {
     EACH_SEED (random) {
@@ -137,6 +145,7 @@ void add_box_tests(TCase *tests)
 {
     tcase_add_test(tests, intersections_hold_the_common_cells);
     tcase_add_test(tests, bounds_and_sizes_do_not_wrap);
+    tcase_add_test(tests, the_lesser_and_the_greater_read_each_argument_once);
     tcase_add_test(tests, the_tree_finds_what_a_scan_finds);
     tcase_add_test(tests, the_tiling_check_names_cells_that_are_truly_wrong);
     tcase_add_test(tests, an_overlap_among_a_quarter_million_ranks_is_found);
