@@ -231,7 +231,7 @@ typedef struct kiln_info {
     char run[40];    /* the UUID of its run */
     char parent[40]; /* that of the checkpoint saved or restored before it, or "" */
     char host[72];   /* of rank 0 */
-    char job[64];    /* the scheduler's job id, or "" */
+    char job[64];    /* the job id of the scheduler or of `kiln run`, or "" */
     uint64_t reserved[8];
 } kiln_info;
 

@@ -20,7 +20,7 @@ static bool starts_fresh(const kiln_store *store)
     return store->engine.options.start_fresh && !store->resumes_own_work && !*store->parent;
 }
 
-/* A requeued job must not fall back to a checkpoint that its fresh start left behind. */
+/* A restarted job must not fall back to a checkpoint that its fresh start left behind. */
 static kiln_status check_own_work(const kiln_store *store, const kiln_checkpoint *candidate)
 {
     if (store->engine.team.rank != 0 ||
@@ -48,7 +48,7 @@ static kiln_status search(kiln_store *store, kiln_checkpoint *candidate, int64_t
     }
     if (store->resumes_own_work && !*store->parent && !*candidate->path &&
         store->engine.team.rank == 0)
-        warning_log("start=fresh: this job was requeued, so it resumes from what it saved in %s",
+        warning_log("start=fresh: this job was restarted, so it resumes from what it saved in %s",
                     store->path);
     kiln_status status =
         checkpoint_search(candidate, store->path, step, store->engine.options.max_restarts);

@@ -76,7 +76,7 @@ static kiln_status open_on_rank_zero(kiln_store *store, const char *path, struct
     if (status >= 0 && store->writer.fd >= 0 && listing.checkpoints.count == 0 &&
         fs_sync_ancestors(opening->path) < 0)
         warning_log("the new store may not outlive a power cut: %s", kiln_last_error());
-    if (options->start_fresh && job_was_requeued())
+    if (options->start_fresh && job_was_restarted())
         THEN(status,
              find_own_work(&listing, store->writer.identity.job, &opening->resumes_own_work));
     opening->newest_sequence = listing_newest_sequence(&listing);

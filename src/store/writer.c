@@ -26,21 +26,24 @@ static void find_host(char *host, size_t size)
     text_printable(host, size, name);
 }
 
-/* Slurm, PBS and LSF. */
+/* From PBS, LSF, `kiln run` or Slurm. A `kiln run` outside Slurm may make each launch a new Slurm
+ * job, and they must still count as one. */
 static void find_job(char *job, size_t size)
 {
-    static const char *const variables[] = {"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID"};
+    static const char *const variables[] = {"PBS_JOBID", "LSB_JOBID", "KILN_JOB_ID",
+                                            "SLURM_JOB_ID"};
     const char *id = NULL;
     for (size_t i = 0; !id && i < COUNT_OF(variables); i++)
         id = getenv(variables[i]);
     text_printable(job, size, id ? id : "");
 }
 
-bool job_was_requeued(void)
+bool job_was_restarted(void)
 {
     const char *text = getenv("SLURM_RESTART_COUNT");
     int64_t restarts;
-    return text && quantity_count(text, "", &restarts) && restarts > 0;
+    return getenv("KILN_RELAUNCHED") ||
+           (text && quantity_count(text, "", &restarts) && restarts > 0);
 }
 
 /* The record only informs, so a full disk must not keep a job from restoring. */

@@ -16,8 +16,8 @@ void writer_close(struct writer *writer, kiln_writer_state state);
 
 kiln_status writer_inspect(kiln_writer *writer, const char *store);
 
-/* Whether Slurm has started this job, under the same id, before. */
-bool job_was_requeued(void);
+/* Whether Slurm or `kiln run` has started this job, under the same id, before. */
+bool job_was_restarted(void);
 
 static inline bool writer_may_live(const kiln_writer *writer)
 {

@@ -122,7 +122,7 @@ static void a_requeued_job_resumes_its_own_work_despite_a_fresh_start(void)
     check_fresh_start("6", "0", 2); /* a second program of one job */
     check_fresh_start("7", "1", 3); /* requeued before it had saved */
     job run = job_resume("start=fresh,from=absent", 3);
-    CHECK_WARNED("requeued");
+    CHECK_WARNED("restarted");
     job_save(&run, 4);
     job_end(&run);
     remove_tree(path_of(4, "/metadata.json"));

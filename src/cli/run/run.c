@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sysexits.h>
+#include <time.h>
+#include <unistd.h>
 
 static const struct {
     const char *name;
@@ -34,22 +36,23 @@ static int64_t newest_sequence(const char *store)
     return sequence;
 }
 
-/* A job that was told start=fresh would otherwise throw its own work away at every launch. */
-static void resume_own_work(const char *store, int64_t sequence_before)
+/* By its id, the library tells the job's own checkpoints from those that start=fresh left behind.
+ * Slurm's id stays, as it also outlives a requeue. */
+static void name_job(void)
 {
-    if (newest_sequence(store) <= sequence_before)
-        return;
-    const char *given = getenv("KILN_OPTIONS");
-    char *options = cli_format("%s%sstart=resume", given ? given : "", given ? "," : "");
-    setenv("KILN_OPTIONS", options, 1);
-    free(options);
+    char *id = cli_format("run-%ld-%ld", (long)time(NULL), (long)getpid());
+    if (!getenv("SLURM_JOB_ID"))
+        setenv("KILN_JOB_ID", id, 1);
+    free(id);
 }
 
 static launch_outcome supervise(supervisor *self, retry_policy policy, int64_t sequence_before,
                                 int64_t *launches)
 {
     for (supervisor_pause(self, 0); !self->stopping; supervisor_pause(self, policy.delay)) {
-        resume_own_work(self->store, sequence_before);
+        /* A job that was told start=fresh would otherwise throw its own work away. */
+        if (newest_sequence(self->store) > sequence_before)
+            setenv("KILN_RELAUNCHED", "1", 1);
         launch_outcome outcome = supervisor_launch(self);
         ++*launches;
         if (outcome != LAUNCH_FAILED || self->stopping)
@@ -89,6 +92,7 @@ static int run(int argc, char **argv)
     self.command = argv + own + 1;
     self.output_to_stderr = json;
 
+    name_job();
     supervisor_take_signals(&self);
     int64_t sequence_before = newest_sequence(self.store);
     int64_t launches = 0;
