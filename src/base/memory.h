@@ -35,9 +35,20 @@
          : FAIL_NO_MEMORY())
 
 #define SORT(vector, compare)                                                                      \
-    ((vector).count > 1                                                                            \
-         ? qsort((vector).items, (vector).count, sizeof(__typeof__(*(vector).items)), compare)     \
-         : (void)0)
+    sort_unless_ordered((vector).items, (vector).count, sizeof(__typeof__(*(vector).items)),       \
+                        compare)
+
+/* Most lists come in order. Returns whether this one did. */
+static inline bool sort_unless_ordered(void *items, size_t count, size_t item_size,
+                                       int (*compare)(const void *, const void *))
+{
+    for (size_t i = 1; i < count; i++)
+        if (compare((char *)items + (i - 1) * item_size, (char *)items + i * item_size) > 0) {
+            qsort(items, count, item_size, compare);
+            return false;
+        }
+    return true;
+}
 
 /* Makes room for one more item if it can, and returns where the items now are. */
 static inline void *vector_grown(void *items, size_t count, size_t *capacity, size_t item_size)

@@ -42,7 +42,7 @@ static kiln_status gather_map(const struct team *team, const struct transfer_fie
     for (size_t i = 0; status >= 0 && i < count; i++)
         box_pack(field->info->ndim, &field->holding.views.items[i].box, boxes + i * numbers);
     struct gathering all = {0};
-    THEN(status, team_gather(team, boxes, count, numbers * sizeof *boxes, true, &all));
+    THEN(status, team_gather(team, boxes, count, numbers * sizeof *boxes, &all));
     THEN(status, team_agree(team, adopt(team, &all, field->info->ndim, map)));
     free(boxes);
     free(all.items);

@@ -35,16 +35,6 @@ static void merge_ranks(struct ownership *ownership)
     ownership->owners.count = kept;
 }
 
-/* Most decompositions come in order. */
-static void sort_owners(struct ownership *ownership, int (*compare)(const void *, const void *))
-{
-    for (size_t i = 1; i < ownership->owners.count; i++)
-        if (compare(&ownership->owners.items[i - 1], &ownership->owners.items[i]) > 0) {
-            SORT(ownership->owners, compare);
-            return;
-        }
-}
-
 static size_t first_owner_from(const struct ownership *ownership, int64_t cell)
 {
     size_t low = 0, high = ownership->owners.count;
@@ -114,9 +104,9 @@ kiln_status ownership_survey(struct ownership *ownership, const struct stream *s
     for (int level = 0; level < ownership->levels; level++)
         ownership->strides[level] =
             stream->strides[order_axis(stream->order, stream->ndim, level)] / stream->element_size;
-    sort_owners(ownership, compare_ranks);
+    SORT(ownership->owners, compare_ranks);
     merge_ranks(ownership);
-    sort_owners(ownership, compare_first_cells);
+    SORT(ownership->owners, compare_first_cells);
     even_out(ownership, (struct group){0, ownership->owners.count}, 0);
 
     ownership->cells = 0;

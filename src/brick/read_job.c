@@ -18,18 +18,6 @@ static int compare_places(const void *left, const void *right)
                                           : ORDER_OF(a->entry.offset, b->entry.offset);
 }
 
-/* Small pieces from several writers alternate in a batch, while each writer's lie together in its
- * shard. Returns whether the blocks were in the order of the files already. */
-static bool sort_by_place(struct block *blocks, size_t count)
-{
-    for (size_t i = 1; i < count; i++)
-        if (compare_places(&blocks[i - 1], &blocks[i]) > 0) {
-            qsort(blocks, count, sizeof *blocks, compare_places);
-            return false;
-        }
-    return true;
-}
-
 /* A read in place runs on to the end of a page, so it needs the blocks `in_order` of the buffer. */
 static struct run find_run(const struct transfer *transfer, const struct block *first,
                            const struct block *limit, bool in_order)
@@ -102,8 +90,11 @@ kiln_status read_job(void *context, size_t job, int worker)
     struct workbench *bench = &transfer->benches[worker];
     const struct batch *batch = &transfer->plan.batches.items[job];
     struct block *blocks = transfer->plan.blocks.items, *limit = blocks + batch->block_end;
+    /* Small pieces from several writers alternate in a batch, while each writer's lie together in
+     * its shard. */
     bool in_order =
-        sort_by_place(blocks + batch->first_block, batch->block_end - batch->first_block);
+        sort_unless_ordered(blocks + batch->first_block, batch->block_end - batch->first_block,
+                            sizeof *blocks, compare_places);
 
     for (const struct block *block = blocks + batch->first_block; block < limit;) {
         struct run run = find_run(transfer, block, limit, in_order);

@@ -10,7 +10,7 @@
 
 struct wanted_piece {
     uint32_t number;
-    int64_t blocks_before; /* in the field's section of the index */
+    int64_t blocks_before; /* among those of the field */
 };
 
 /* It starts zeroed but for the request, and ends with survey_free. */

@@ -27,7 +27,7 @@ struct transfer_field {
     const struct rank_map *pieces; /* in shards; NULL if the whole array is one piece in `file` */
     size_t file;
     int64_t data_offset; /* in `file`; writing is fastest at a multiple of IO_ALIGNMENT */
-    int64_t first_block; /* of its section of the index */
+    int64_t first_block; /* in the index */
 
     /* Results of writing with an index, over all ranks. */
     struct stats stats;
@@ -72,8 +72,8 @@ bool transfer_is_done(const struct transfer *transfer); /* local: finishing woul
 kiln_status transfer_finish(struct transfer *transfer);
 void transfer_free(struct transfer *transfer); /* local; NULL is allowed */
 
-/* After a finished write: rank 0 writes the index, whose size the request gives, and
- * learns its hash. It raises the size in `files` of each file to the end of its blocks. */
+/* After a finished write: writes the index, whose size the request gives, and learns its hash.
+ * It sets the size in `files` of each file to the end of its blocks. */
 kiln_status transfer_write_index(struct transfer *transfer, struct file_spec *files,
                                  uint64_t *hash);
 
@@ -82,9 +82,10 @@ struct unsynced *transfer_unsynced(struct transfer *transfer);
 /* Makes them durable, unless `status`, of this rank's work since the write, is an error. */
 kiln_status transfer_sync(struct transfer *transfer, kiln_status status);
 
-/* Local: reads a whole index to check its size and hash. */
-kiln_status transfer_check_index(const char *directory, const struct file_spec *index,
-                                 uint64_t hash);
+/* Reads a whole index to check its size and hash. Only rank 0 is sure to learn the outcome. The
+ * others wait up to `patience` seconds for its name. */
+kiln_status transfer_check_index(const struct team *team, const char *directory,
+                                 const struct file_spec *index, double patience, uint64_t hash);
 
 /* Sets `needed` for each file that reading would open. */
 kiln_status transfer_find_files(const struct transfer_request *request, bool *needed);

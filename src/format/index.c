@@ -2,6 +2,8 @@
 
 #include <endian.h>
 
+#include "base/hash.h"
+
 struct stored_entry {
     uint64_t offset, hash;
     uint32_t length, file, codec, zero;
@@ -31,6 +33,15 @@ struct block_entry index_decode(const unsigned char *bytes)
         .file = le32toh(stored.file),
         .codec = le32toh(stored.codec),
     };
+}
+
+uint64_t index_hash(const void *bytes, size_t size, int64_t offset)
+{
+    uint64_t hash = 0, section = (uint64_t)(offset / INDEX_SECTION_BYTES);
+    for (size_t at = 0; at == 0 || at < size; at += INDEX_SECTION_BYTES)
+        hash ^= XXH3_64bits_withSeed((const char *)bytes + at,
+                                     MIN(size - at, (size_t)INDEX_SECTION_BYTES), section++);
+    return hash;
 }
 
 int64_t index_block_count(const kiln_field_info *field, const struct rank_map *pieces,

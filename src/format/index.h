@@ -6,6 +6,7 @@
 
 #define INDEX_NAME "blocks.idx"
 #define INDEX_ENTRY_BYTES 32
+#define INDEX_SECTION_BYTES MIB
 #define MAX_BLOCKS (INT64_C(1) << 31)
 #define MIN_BLOCK_SIZE (4 * KIB)
 #define MAX_BLOCK_SIZE (4 * MIB)
@@ -23,7 +24,10 @@ struct block_entry {
 void index_encode(const struct block_entry *entry, unsigned char *bytes);
 struct block_entry index_decode(const unsigned char *bytes);
 
-/* The blocks in a field's section. With no `pieces`, the whole array is one. */
+/* Of the whole sections that lie from `offset` on. Those of all parts combine by XOR. */
+uint64_t index_hash(const void *bytes, size_t size, int64_t offset);
+
+/* The blocks of a field. With no `pieces`, the whole array is one. */
 int64_t index_block_count(const kiln_field_info *field, const struct rank_map *pieces,
                           int64_t block_size);
 

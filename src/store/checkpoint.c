@@ -93,10 +93,9 @@ kiln_status checkpoint_load(kiln_checkpoint *checkpoint)
                                          checkpoint->place.sequence ? &checkpoint->place : NULL)));
     free(text);
     TRY(status);
-    if (team->rank == 0)
-        status = unless_deleted(transfer_check_index(path, &metadata->index, metadata->index_hash),
-                                path);
-    return team_follow(team, status);
+    status = transfer_check_index(team, path, &metadata->index,
+                                  checkpoint->engine.options.name_wait, metadata->index_hash);
+    return team_follow(team, team->rank == 0 ? unless_deleted(status, path) : status);
 }
 
 static kiln_status search_for_caller(kiln_checkpoint *checkpoint, const char *path, int64_t step)

@@ -44,7 +44,7 @@ static kiln_status learn_nodes(struct team *team)
     struct place place;
     struct gathering all;
     THEN(status, team_agree(team, find_place(team, node, &place)));
-    THEN(status, team_gather(team, &place, 1, sizeof place, true, &all));
+    THEN(status, team_gather(team, &place, 1, sizeof place, &all));
     if (status < 0) {
         node_free(node, true);
         return status;

@@ -164,7 +164,7 @@ kiln_status team_prefix(const struct team *team, int64_t *values, int64_t *throu
 }
 
 static kiln_status gather_items(const struct team *team, const void *items, int count,
-                                size_t item_size, bool to_all, struct gathering *all, int *offsets)
+                                size_t item_size, struct gathering *all, int *offsets)
 {
     if (team->size == 1) {
         if (count > 0)
@@ -174,16 +174,14 @@ static kiln_status gather_items(const struct team *team, const void *items, int 
     MPI_Datatype item;
     TRY(team_check(MPI_Type_contiguous((int)item_size, MPI_BYTE, &item), "MPI_Type_contiguous"));
     MPI_Type_commit(&item);
-    int code = to_all ? MPI_Allgatherv(items, count, item, all->items, all->counts, offsets, item,
-                                       team->comm)
-                      : MPI_Gatherv(items, count, item, all->items, all->counts, offsets, item, 0,
-                                    team->comm);
+    int code =
+        MPI_Allgatherv(items, count, item, all->items, all->counts, offsets, item, team->comm);
     MPI_Type_free(&item);
     return team_check(code, "gathering from all ranks");
 }
 
 static kiln_status gather(const struct team *team, const void *items, int count, size_t item_size,
-                          bool to_all, struct gathering *all, int *offsets)
+                          struct gathering *all, int *offsets)
 {
     all->counts[0] = count;
     if (team->size > 1)
@@ -196,21 +194,21 @@ static kiln_status gather(const struct team *team, const void *items, int count,
             return FAIL(KILN_ERR_INVALID, "the ranks hold more than %d boxes", INT_MAX - 1);
     }
     char *bytes;
-    kiln_status status = ALLOCATE(bytes, to_all || team->rank == 0 ? all->total * item_size : 0);
+    kiln_status status = ALLOCATE(bytes, all->total * item_size);
     all->items = bytes;
     TRY(team_agree(team, status));
-    return gather_items(team, items, count, item_size, to_all, all, offsets);
+    return gather_items(team, items, count, item_size, all, offsets);
 }
 
 kiln_status team_gather(const struct team *team, const void *items, size_t count, size_t item_size,
-                        bool to_all, struct gathering *all)
+                        struct gathering *all)
 {
     *all = (struct gathering){0};
     int *offsets;
     kiln_status status = ALLOCATE(offsets, team->size);
     THEN(status, ALLOCATE(all->counts, team->size));
     status = team_agree(team, status);
-    THEN(status, gather(team, items, (int)MIN(count, INT_MAX), item_size, to_all, all, offsets));
+    THEN(status, gather(team, items, (int)MIN(count, INT_MAX), item_size, all, offsets));
     free(offsets);
     if (status < 0) {
         free(all->items);

@@ -91,15 +91,26 @@ kiln_status team_share(const struct team *team, char **data, size_t *size);
 /* In place, over 8-byte elements. */
 kiln_status team_reduce(const struct team *team, void *values, size_t count, enum reduction how);
 
-/* Joins the ranks' items in rank order, on all ranks or on rank 0 only. `items` and `counts`,
- * which has each rank's number of items, are to free. */
+/* Joins the ranks' items in rank order, on all ranks. `items` and `counts`, which has each rank's
+ * number of items, are to free. */
 struct gathering {
     void *items;
     int *counts;
     size_t total;
 };
 kiln_status team_gather(const struct team *team, const void *items, size_t count, size_t item_size,
-                        bool to_all, struct gathering *all);
+                        struct gathering *all);
+
+/* Sends each parcel, which is not empty, and fills `inbox` with those sent here, in any order.
+ * They must make exactly `bytes`. The status is local, and must be agreed. */
+struct parcel {
+    int rank;
+    const void *data;
+    size_t bytes;
+    MPI_Request request; /* for the call's own use */
+};
+kiln_status team_exchange(const struct team *team, struct parcel *parcels, size_t count,
+                          void *inbox, size_t bytes);
 
 /* Sums each value over all ranks, in place, and in `through` over this rank and the lower ones. */
 kiln_status team_prefix(const struct team *team, int64_t *values, int64_t *through, size_t count);

@@ -10,7 +10,7 @@
 #include <stdio.h>
 
 #include "../unit/sending.h"
-#include "brick/pipeline.h"
+#include "brick/sections.h"
 #include "driver/system.h"
 #include "format/metadata.h"
 #include "io/fs.h"
@@ -34,7 +34,7 @@ struct job {
 
 /* The worst of both layouts and of the sampled ranks. */
 struct costs {
-    double plan, metadata, restore; /* seconds */
+    double plan, metadata, index, restore; /* seconds */
     int64_t memory, metadata_bytes;
     double index_held, index_read; /* shares of all of it */
 };
@@ -115,10 +115,15 @@ static struct transfer_request request_for(struct job *job, const struct metadat
                                      .index = &metadata->index};
 }
 
+static int sampled_rank(const struct team *team, int sample)
+{
+    return (team->size - 1) / (SAMPLED_RANKS - 1) * sample;
+}
+
 static void plan(struct transfer *transfer, const struct transfer_request *request, int sample)
 {
     *transfer = (struct transfer){.request = *request};
-    request->team->rank = (request->team->size - 1) / (SAMPLED_RANKS - 1) * sample;
+    request->team->rank = sampled_rank(request->team, sample);
     require(plan_build(&transfer->plan, &(struct plan_request){
                                             .fields = request->fields,
                                             .field_count = FIELDS,
@@ -153,6 +158,40 @@ static void list_files(struct metadata *metadata)
     }
 }
 
+/* The slowest of some ranks that have sections: each puts entries that came in any order in their
+ * places, hashes, writes and syncs them, and then reads them from the device to check them. */
+static double time_index(struct job *job, const struct transfer_request *request)
+{
+    double slowest = 0;
+    int fd = create(job, INDEX_NAME);
+    require(fs_write_at(fd, INDEX_NAME, "", 1, request->index->size - 1));
+    for (int sample = 0; sample < SAMPLED_RANKS; sample++) {
+        job->team.rank = sampled_rank(&job->team, sample);
+        struct share share;
+        while (share = share_of(&job->team, request->index), share.from == share.to)
+            job->team.rank--;
+        int64_t count = (share.to - share.from) / INDEX_ENTRY_BYTES;
+        struct numbered_entry *entries;
+        require(ALLOCATE(entries, count));
+        for (int64_t i = 0; i < count; i++) {
+            entries[i].number = share.from / INDEX_ENTRY_BYTES + i * PRIME_STEP % count;
+            index_encode(&(struct block_entry){.offset = entries[i].number}, entries[i].bytes);
+        }
+        struct transfer transfer = {.request = *request, .unsynced = NONE_UNSYNCED};
+        uint64_t written, found;
+        double began = steady_seconds();
+        require(share_write(&transfer, entries, &written));
+        require(unsynced_sync(&transfer.unsynced));
+        posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
+        require(share_hash(&job->team, job->directory, request->index, 0, &found));
+        slowest = MAX(slowest, steady_seconds() - began);
+        require(found == written ? KILN_OK : FAIL(KILN_ERR_DAMAGED, "the index's hashes differ"));
+        free(entries);
+    }
+    fs_close(fd);
+    return slowest;
+}
+
 /* Leaves metadata.json. Shards come from cubes, so that other grids restore onto another split. */
 static void save(struct job *job, kiln_layout layout, struct costs *costs)
 {
@@ -173,8 +212,9 @@ static void save(struct job *job, kiln_layout layout, struct costs *costs)
     index_maps(job);
     for (size_t i = 0; i < job->map_count; i++)
         require(rank_map_check_tiling(job->maps[i], job->infos[i].shape));
-    require(metadata_place_fields(&metadata, &metadata.index.size));
-    metadata.index.size *= INDEX_ENTRY_BYTES;
+    int64_t blocks;
+    require(metadata_place_fields(&metadata, &blocks));
+    metadata.index = (struct file_spec){INDEX_NAME, blocks * INDEX_ENTRY_BYTES};
     struct transfer_request request = request_for(job, &metadata);
     request.writing = true;
     double shared = steady_seconds() - began;
@@ -185,6 +225,8 @@ static void save(struct job *job, kiln_layout layout, struct costs *costs)
         costs->plan = MAX(costs->plan, shared + steady_seconds() - began);
         plan_free(&transfer.plan);
     }
+    double index = time_index(job, &request);
+    costs->index = MAX(costs->index, index);
 
     char *text;
     size_t size;
@@ -297,10 +339,11 @@ int main(int argc, char **argv)
         costs.memory = MAX(costs.memory, process_peak() - resident);
     }
     struct sending sending = measure_sending(&job);
-    printf("{\"plan\": %.4f, \"metadata\": %.4f, \"restore\": %.4f, \"memory\": %.0f, "
+    printf("{\"plan\": %.4f, \"metadata\": %.4f, \"index\": %.4f, \"restore\": %.4f, "
+           "\"memory\": %.0f, "
            "\"metadata_bytes\": %.0f, \"index_held\": %g, \"index_read\": %g, \"mean\": %.2f, "
            "\"busiest\": %.2f, \"busiest_buffered\": %.2f, \"senders\": %zu}\n",
-           costs.plan, costs.metadata, costs.restore, (double)costs.memory,
+           costs.plan, costs.metadata, costs.index, costs.restore, (double)costs.memory,
            (double)costs.metadata_bytes, costs.index_held, costs.index_read, sending.mean,
            sending.busiest, sending.busiest_buffered, sending.ranks);
     return 0;

@@ -5,7 +5,7 @@ import math
 
 import xxhash
 import zstandard
-from mpi.format_reader import ENTRY, RAW, SHUFFLED, boxes_of, checksum, dtype_of
+from mpi.format_reader import ENTRY, RAW, SHUFFLED, boxes_of, checksum, dtype_of, index_hash
 
 
 def box_list(boxes):
@@ -21,7 +21,7 @@ def write_index(directory, metadata, entries):
     """Also writes the metadata, which covers the index."""
     index = b"".join(ENTRY.pack(*entry) for entry in entries)
     (directory / "blocks.idx").write_bytes(index)
-    described = {"size": len(index), "hash": xxhash.xxh3_64_hexdigest(index)}
+    described = {"size": len(index), "hash": index_hash(index)}
     write_metadata(directory, {**metadata, "index": described})
 
 

@@ -3,10 +3,12 @@ it finds the missing syncs that a journal would hide."""
 
 import collections
 import shutil
+from pathlib import Path
 
 import pytest
 
 from fault_tools import NO_GRACE, SAMPLED, events, job, preloaded, steps
+from mpi.format_reader import SECTION, Checkpoint
 from support.depth import tally
 from support.programs import built, run
 from write_order import Storage
@@ -50,6 +52,18 @@ def test_a_job_with_retention(root, options):
     for (path, page), rank in storage.writers.items():
         if path.parent.name == "fields":
             assert stripes.setdefault((path, page * 4096 // STRIPE), rank) == rank
+
+
+def test_an_index_that_several_ranks_write(root):
+    """Names are late, as all but rank 0 may have to wait for that of the index."""
+    words = preloaded(root, trace=Path("log").resolve(), quirks="late_names")
+    run(*words, built("tests/mpi/sections"), "any_ranks_read_what_any_wrote", ranks=3, cwd=root)
+    [newest] = root.glob("*/run.ckpt/*-step-2")
+    [staging] = [event.path for event in events() if event.target == str(newest)]
+    sections = {(page * 4096 // SECTION, rank) for (path, page), rank in replay().writers.items()
+                if str(path) == f"{staging}/blocks.idx"}
+    assert sections == {(0, 0), (1, 0), (2, 1), (3, 2)}
+    assert Checkpoint(newest).fields["f05"][7] == (7 * 16 + 5) * 3 + 2
 
 
 def test_an_operator_who_pins_and_prunes(root):

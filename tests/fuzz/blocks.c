@@ -148,7 +148,7 @@ static void make_checkpoint(void)
                  .run = SOME_UUID},
         .block_size = BLOCK,
         .index.size = (int64_t)made.index_bytes,
-        .index_hash = XXH3_64bits(made.index, made.index_bytes),
+        .index_hash = index_hash(made.index, made.index_bytes, 0),
         .fields = &made.field,
         .maps = &map,
         .map_count = 1,

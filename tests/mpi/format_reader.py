@@ -9,6 +9,7 @@ import xxhash
 import zstandard
 
 ENTRY = struct.Struct("<QQIIII")
+SECTION = 1 << 20
 RAW, COMPRESSED, SHUFFLED, QUANTIZED = range(4)
 
 
@@ -24,6 +25,13 @@ def canonical(item):
     if item is None or isinstance(item, bool):
         return struct.pack("<cQ", b"l", 2 if item is None else item)
     return struct.pack("<cd", b"n", item)
+
+
+def index_hash(index):
+    combined = 0
+    for number, start in enumerate(range(0, max(len(index), 1), SECTION)):
+        combined ^= xxhash.xxh3_64_intdigest(index[start:start + SECTION], seed=number)
+    return f"{combined:016x}"
 
 
 def checksum(metadata):
@@ -108,7 +116,7 @@ class Checkpoint:
         assert set(metadata["features"]) <= {"shards", "zstd", "lossy"}
 
         index = (path / "blocks.idx").read_bytes()
-        assert metadata["index"] == {"size": len(index), "hash": xxhash.xxh3_64_hexdigest(index)}
+        assert metadata["index"] == {"size": len(index), "hash": index_hash(index)}
         self.entries = list(ENTRY.iter_unpack(index))
         self._unread = iter(self.entries)
         self._files = [(path / file["name"]).read_bytes() for file in metadata["files"]]

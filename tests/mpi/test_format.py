@@ -180,6 +180,6 @@ def test_a_checkpoint_from_a_machine_of_the_other_byte_order(expected):
     for file, data in zip(metadata["files"], files):
         (LATEST / file["name"]).write_bytes(data)
     (LATEST / "blocks.idx").write_bytes(index)
-    metadata["index"]["hash"] = xxhash.xxh3_64_hexdigest(index)
+    metadata["index"]["hash"] = format_reader.index_hash(index)
     store(metadata)
     assert restore()[0] == (0, 2, expected)

@@ -23,6 +23,7 @@ RANKS = {
     "retention": [2],
     "runs": [1, 2],
     "schedule": [1, 3],
+    "sections": [1, 6],
     "sources": [1, 3],
     "values": [1, 3],
 }

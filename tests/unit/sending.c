@@ -2,8 +2,6 @@
 
 #include "brick/ownership.h"
 
-#define PRIME_STEP 2654435761U /* above any count of ranks, so it visits each once */
-
 /* Returns the number of messages. */
 static size_t tally(const struct stream *stream, const struct ownership *ownership,
                     const struct box *box, int rank, double *sent)

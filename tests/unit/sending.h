@@ -4,6 +4,8 @@
 
 #include "base/rank_map.h"
 
+#define PRIME_STEP 2654435761U /* above any count, so it visits each item once */
+
 /* An owner's ring has room for at least so many spans, so it need not wait within them. */
 #define BUFFERED_ROUNDS 4
 

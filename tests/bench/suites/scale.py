@@ -17,7 +17,7 @@ Found = dict[str, float]
 
 
 def costs(bench: Bench, ranks: int, found: Found) -> list[str]:
-    durations = [found[step] for step in ("plan", "metadata", "restore")]
+    durations = [found[step] for step in ("plan", "metadata", "index", "restore")]
     met = max(durations) < 1 and found["memory"] < 64 * 2**20 and found["index_held"] < 2 / ranks
     return [*map(seconds, durations), mebibytes(found["memory"]),
             *(f"1 / {1 / found[share]:,.0f}" for share in ("index_held", "index_read")),
@@ -44,8 +44,8 @@ def run(bench: Bench) -> None:
     bench.clear()
     bench.report.table(
         "Simulated: each time under 1 s, a rank under 64 MiB and twice its share of the index",
-        ["ranks", "split", "plan a save", "metadata", "prepare a restore", "memory", "index held",
-         "index read", "verdict"], cost_rows)
+        ["ranks", "split", "plan a save", "metadata", "index", "prepare a restore", "memory",
+         "index held", "index read", "verdict"], cost_rows)
     bench.report.table(
         f"Simulated: spans that a rank sends in a round, under {MOST_SENT} over any four rounds",
         ["ranks", "split", "ranks sampled", "mean", "most in one round", "most over four",
