@@ -220,6 +220,7 @@ typedef struct kiln_info {
     int64_t ranks;      /* that wrote it */
     int64_t bytes;      /* of its data files */
     int64_t raw_bytes;  /* of its fields in memory */
+    int64_t block_size; /* bytes that are read and checked together, however few are wanted */
     int64_t non_finite; /* NaN and infinities in its fields and values */
     size_t field_count; /* lists included */
     size_t value_count;

@@ -87,6 +87,7 @@ void info_members(const kiln_info *info)
     cli_json_integer("ranks", info->ranks);
     cli_json_integer("bytes", info->bytes);
     cli_json_integer("raw_bytes", info->raw_bytes);
+    cli_json_integer("block_size", info->block_size);
     cli_json_unsigned("field_count", info->field_count);
     cli_json_unsigned("value_count", info->value_count);
     cli_json_integer("non_finite", info->non_finite);
@@ -104,9 +105,9 @@ void info_members(const kiln_info *info)
 static void unknown_members(const kiln_info *info)
 {
     static const char *const keys[] = {
-        "time",        "created",    "ranks",  "bytes",      "raw_bytes", "field_count",
-        "value_count", "non_finite", "layout", "compressed", "lossy",     "uuid",
-        "run",         "parent",     "host",   "job",
+        "time",        "created",     "ranks",      "bytes",  "raw_bytes",  "block_size",
+        "field_count", "value_count", "non_finite", "layout", "compressed", "lossy",
+        "uuid",        "run",         "parent",     "host",   "job",
     };
     cli_json_integer("sequence", info->sequence);
     cli_json_integer("step", info->step);

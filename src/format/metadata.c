@@ -41,7 +41,7 @@ kiln_status metadata_place_fields(struct metadata *metadata, int64_t *blocks)
         /* Counting takes a step for each piece, so fields that are alike share it. */
         if (i == 0 || field->rank_map != field[-1].rank_map ||
             field->element_size != field[-1].element_size)
-            own = index_block_count(field, metadata_pieces(metadata, i), metadata->block_size);
+            own = index_block_count(field, metadata_pieces(metadata, i), metadata->info.block_size);
         metadata->first_blocks[i] = *blocks;
         *blocks += own;
     }

@@ -17,7 +17,6 @@
 /* In the global layout, file i is the array of field i. */
 struct metadata {
     kiln_info info;
-    int64_t block_size;
     struct file_spec index;
     uint64_t index_hash;
     kiln_field_info *fields; /* info.field_count of them, sorted by name */

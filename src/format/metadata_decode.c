@@ -81,14 +81,14 @@ static kiln_status decode_identity(const cJSON *root, struct metadata *metadata)
     info->non_finite = json_get_integer(&status, root, "non_finite", 0, MAX_EXACT);
     info->layout = (kiln_layout)json_get_word(&status, root, "layout", layout_words);
 
-    metadata->block_size =
+    metadata->info.block_size =
         json_get_integer(&status, root, "block_size", MIN_BLOCK_SIZE, MAX_BLOCK_SIZE);
     const cJSON *index = json_get(&status, root, "index", cJSON_Object);
     metadata->index.name = INDEX_NAME;
     metadata->index.size =
         json_get_integer(&status, index, "size", 0, MAX_BLOCKS * INDEX_ENTRY_BYTES);
     metadata->index_hash = json_get_hex(&status, index, "hash");
-    if (!is_power_of_two(metadata->block_size))
+    if (!is_power_of_two(metadata->info.block_size))
         THEN(status, FAIL(KILN_ERR_DAMAGED, "\"block_size\" must be a power of two"));
     return status;
 }
@@ -198,7 +198,7 @@ static kiln_status place_fields(struct metadata *metadata)
     for (size_t i = 0; i < metadata->info.field_count; i++) {
         const struct rank_map *pieces = metadata_pieces(metadata, i);
         least += MAX(pieces ? (int64_t)pieces->count : 0,
-                     metadata->fields[i].raw_bytes / metadata->block_size);
+                     metadata->fields[i].raw_bytes / metadata->info.block_size);
     }
     if (least <= listed)
         TRY(metadata_place_fields(metadata, &blocks));

@@ -71,7 +71,7 @@ static void add_identity(struct draft *draft, cJSON *root, const kiln_info *info
 
 static void add_contents(struct draft *draft, cJSON *root, const struct metadata *metadata)
 {
-    draft_integer(draft, root, "block_size", metadata->block_size);
+    draft_integer(draft, root, "block_size", metadata->info.block_size);
     cJSON *index = draft_object(draft, root, "index");
     draft_integer(draft, index, "size", metadata->index.size);
     draft_hex(draft, index, "hash", metadata->index_hash);

@@ -39,7 +39,7 @@ type, bind(c), public :: kiln_info
     integer(c_int64_t) :: step = 0
     real(c_double) :: time = 0
     integer(c_int64_t) :: sequence = 0, created = 0, ranks = 0, bytes = 0, raw_bytes = 0
-    integer(c_int64_t) :: non_finite = 0
+    integer(c_int64_t) :: block_size = 0, non_finite = 0
     integer(c_size_t) :: field_count = 0, value_count = 0
     integer(c_int) :: layout = 0
     logical(c_bool) :: compressed = .false., lossy = .false.

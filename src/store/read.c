@@ -23,7 +23,7 @@ static kiln_status checkpoint_request(const kiln_checkpoint *checkpoint, struct 
         .arena = &engine->arena,
         .fields = fields,
         .field_count = count,
-        .block_size = checkpoint->metadata.block_size,
+        .block_size = checkpoint->metadata.info.block_size,
         .directory = checkpoint->path,
         .files = checkpoint->metadata.files,
         .file_count = checkpoint->metadata.file_count,

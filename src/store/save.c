@@ -98,7 +98,7 @@ static kiln_status start_writing(kiln_store *store, struct save *save, bool in_b
         .writing = true,
         .fields = save->snapshot.fields,
         .field_count = metadata->info.field_count,
-        .block_size = metadata->block_size,
+        .block_size = metadata->info.block_size,
         .directory = save->staging.path,
         .files = metadata->files,
         .file_count = metadata->file_count,

@@ -135,7 +135,7 @@ static kiln_status place_fields(struct snapshot *snapshot, const map_cache *maps
     for (; metadata->map_count < maps->count; metadata->map_count++)
         metadata->maps[metadata->map_count] = maps->items[metadata->map_count].map;
 
-    metadata->block_size = transfer_block_size(metadata->info.raw_bytes);
+    metadata->info.block_size = transfer_block_size(metadata->info.raw_bytes);
     for (size_t i = 0; i < metadata->info.field_count; i++)
         metadata->fields[i].rank_map = snapshot->fields[i].map_number;
     int64_t blocks;

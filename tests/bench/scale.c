@@ -108,7 +108,7 @@ static struct transfer_request request_for(struct job *job, const struct metadat
                                      .options = &job->options,
                                      .fields = job->fields,
                                      .field_count = FIELDS,
-                                     .block_size = metadata->block_size,
+                                     .block_size = metadata->info.block_size,
                                      .directory = job->directory,
                                      .files = metadata->files,
                                      .file_count = metadata->file_count,
@@ -197,8 +197,10 @@ static void save(struct job *job, kiln_layout layout, struct costs *costs)
 {
     struct metadata read_back,
         metadata = {
-            .info = {.ranks = job->team.size, .field_count = FIELDS, .layout = layout},
-            .block_size = transfer_block_size(FIELDS * job->infos->raw_bytes),
+            .info = {.ranks = job->team.size,
+                     .field_count = FIELDS,
+                     .layout = layout,
+                     .block_size = transfer_block_size(FIELDS * job->infos->raw_bytes)},
             .fields = job->infos,
             .maps = job->maps,
             .map_count = job->map_count,
@@ -302,7 +304,8 @@ static void restore(struct job *job, struct costs *costs)
 static struct sending measure_sending(struct job *job)
 {
     struct sending sending;
-    struct metadata metadata = {.block_size = transfer_block_size(FIELDS * job->infos->raw_bytes),
+    struct metadata metadata = {.info.block_size =
+                                    transfer_block_size(FIELDS * job->infos->raw_bytes),
                                 .fields = job->infos,
                                 .first_blocks = (int64_t[FIELDS]){0}};
     gather(job, job->grid);

@@ -49,7 +49,8 @@ def test_list_json_is_exact():
     path = publish("s", steps=(step, step), time=0.1 + 0.2)
     (entry,) = strict_json("list", "s")
     expected = {"name": path.name, "path": str(path), "sequence": 1, "step": step,
-                "time": 0.1 + 0.2, "ranks": 1, "bytes": RAMP.nbytes, "status": "ok"}
+                "time": 0.1 + 0.2, "ranks": 1, "bytes": RAMP.nbytes, "status": "ok",
+                "block_size": 128 << 10}
     assert {key: entry[key] for key in expected} == expected
     assert before - 1 <= entry["created"] <= time.time()
 

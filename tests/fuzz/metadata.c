@@ -100,7 +100,7 @@ static void require_sound(const struct metadata *metadata)
             bytes += piece_bytes(field, &box);
         }
         REQUIRE(bytes == field->raw_bytes && metadata->first_blocks[i] == blocks);
-        blocks += index_block_count(field, metadata_pieces(metadata, i), metadata->block_size);
+        blocks += index_block_count(field, metadata_pieces(metadata, i), metadata->info.block_size);
     }
     REQUIRE(blocks * INDEX_ENTRY_BYTES == metadata->index.size);
     for (size_t i = 0; i < metadata->file_count; i++) {

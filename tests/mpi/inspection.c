@@ -28,6 +28,7 @@ static void a_checkpoint_describes_its_save(void)
     CHECK(info->step == 1200 && info->time == 300 && info->sequence == 1 && info->ranks == ranks);
     CHECK(info->created >= before - 1 && info->created <= time(NULL) + 1);
     CHECK(info->bytes == 13 * 11 * 9 * 4 && info->raw_bytes == info->bytes);
+    CHECK_INT(info->block_size, 128 << 10);
     CHECK(info->field_count == 1 && info->value_count == 2 && info->non_finite == 1);
     CHECK(info->layout == KILN_LAYOUT_GLOBAL && !info->compressed && !info->lossy);
     CHECK(strlen(info->uuid) == 36 && strlen(info->run) == 36 && !*info->parent);

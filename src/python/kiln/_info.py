@@ -20,6 +20,7 @@ class Info:
     ranks: int  # that wrote it
     bytes: int  # of its data files
     raw_bytes: int  # of its fields in memory
+    block_size: int  # bytes that are read and checked together
     non_finite: int
     layout: str  # "global" or "sharded"
     compressed: bool

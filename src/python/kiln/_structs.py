@@ -65,11 +65,11 @@ class kiln_list(Structure):
 class kiln_info(Structure):
     _fields_ = [
         ("step", c_int64), ("time", c_double), ("sequence", c_int64), ("created", c_int64),
-        ("ranks", c_int64), ("bytes", c_int64), ("raw_bytes", c_int64), ("non_finite", c_int64),
-        ("field_count", c_size_t), ("value_count", c_size_t), ("layout", c_int),
-        ("compressed", c_bool), ("lossy", c_bool), ("name", c_char * 64), ("uuid", c_char * 40),
-        ("run", c_char * 40), ("parent", c_char * 40), ("host", c_char * 72), ("job", c_char * 64),
-        ("reserved", c_uint64 * 8),
+        ("ranks", c_int64), ("bytes", c_int64), ("raw_bytes", c_int64), ("block_size", c_int64),
+        ("non_finite", c_int64), ("field_count", c_size_t), ("value_count", c_size_t),
+        ("layout", c_int), ("compressed", c_bool), ("lossy", c_bool), ("name", c_char * 64),
+        ("uuid", c_char * 40), ("run", c_char * 40), ("parent", c_char * 40),
+        ("host", c_char * 72), ("job", c_char * 64), ("reserved", c_uint64 * 8),
     ]
 
 
