@@ -18,9 +18,11 @@ struct planner {
     struct range piece;  /* only `field` and `piece` are set */
     int64_t first_block; /* of the piece */
     struct stream stream;
+    struct holders *holders;
     int64_t from, to; /* this rank's run */
     struct run run;   /* the last that was looked up */
     VECTOR(struct touch) touches;
+    index_vector in_run;
 };
 
 struct stream plan_stream(const struct transfer_field *field, uint32_t piece)
@@ -43,7 +45,7 @@ static kiln_status find_touches(struct planner *planner, uint32_t box, int64_t f
         return KILN_OK;
     while ((from = stream_next(&planner->stream, &clipped, from)) < to) {
         if (from < planner->run.start || from >= planner->run.end)
-            planner->run = ownership_run_at(planner->survey.ownership, from);
+            planner->run = ownership_run_at(&planner->holders->ownership, from);
         struct touch touch = {run_slice_at(&planner->run, from), box};
         TRY(PUSH(planner->touches, touch));
         from = touch.slice.offset + touch.slice.bytes;
@@ -170,15 +172,15 @@ static kiln_status plan_span(struct planner *planner, const struct touch *touche
     return add_span(planner, span, wanted);
 }
 
-/* A whole array meets every box, so only those that meet the run are taken. */
+/* A piece may meet every box, so only those that meet the run are taken. */
 static kiln_status find_boxes(struct planner *planner, int64_t from, int64_t to)
 {
     struct cut run;
     stream_cut(&planner->stream, from, to - from, &run);
-    planner->survey.boxes.count = 0;
+    planner->in_run.count = 0;
     for (int i = 0; i < run.count; i++)
-        TRY(rank_map_search(planner->field->boxes, &run.fragments[i].box, &planner->survey.boxes));
-    indices_settle(&planner->survey.boxes);
+        TRY(rank_map_search(planner->field->boxes, &run.fragments[i].box, &planner->in_run));
+    indices_settle(&planner->in_run);
     return KILN_OK;
 }
 
@@ -187,11 +189,14 @@ static kiln_status plan_as_owner(struct planner *planner)
     int64_t from = planner->from, to = planner->to;
     if (from == to)
         return KILN_OK;
-    if (!planner->field->pieces)
+    const index_vector *boxes = &planner->holders->meeting;
+    if (!planner->field->pieces || to - from < planner->stream.bytes) {
         TRY(find_boxes(planner, from, to));
+        boxes = &planner->in_run;
+    }
     planner->touches.count = 0;
-    for (size_t i = 0; i < planner->survey.boxes.count; i++)
-        TRY(find_touches(planner, planner->survey.boxes.items[i], from, to));
+    for (size_t i = 0; i < boxes->count; i++)
+        TRY(find_touches(planner, boxes->items[i], from, to));
     SORT(planner->touches, compare_touches);
 
     const struct touch *touches = planner->touches.items;
@@ -207,10 +212,8 @@ static kiln_status plan_as_owner(struct planner *planner)
 static kiln_status plan_as_holder(struct planner *planner)
 {
     planner->touches.count = 0;
-    for (size_t i = 0; i < planner->survey.boxes.count; i++) {
-        uint32_t box = planner->survey.boxes.items[i];
-        if (planner->field->boxes->ranks[box] != planner->request->rank)
-            continue;
+    for (size_t i = 0; i < planner->holders->own.count; i++) {
+        uint32_t box = planner->holders->own.items[i];
         TRY(find_touches(planner, box, 0, planner->from));
         TRY(find_touches(planner, box, planner->to, planner->stream.bytes));
     }
@@ -233,8 +236,8 @@ static kiln_status plan_piece(struct planner *planner, struct wanted_piece piece
     planner->piece.piece = piece.number;
     planner->first_block = field->first_block + piece.blocks_before;
     planner->stream = plan_stream(field, piece.number);
-    TRY(survey_owners(&planner->survey, field, piece.number, &planner->stream));
-    struct ownership *ownership = planner->survey.ownership;
+    TRY(survey_holders(&planner->survey, field, piece.number, &planner->stream, &planner->holders));
+    struct ownership *ownership = &planner->holders->ownership;
     int64_t unit = MAX(request->block_size, field->pieces ? 0 : request->stripe);
     ownership_scale(ownership, &planner->stream, unit, request->span_bytes,
                     planner->piece.field + piece.number);
@@ -264,6 +267,7 @@ kiln_status plan_build(struct plan *plan, const struct plan_request *request)
         status = plan_field(&planner, i);
     survey_free(&planner.survey);
     free(planner.touches.items);
+    free(planner.in_run.items);
     return status;
 }
 

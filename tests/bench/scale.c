@@ -1,9 +1,10 @@
 /* Runs the real tiling check, planner, metadata and index code in one process, for a simulated job.
  *
- *     scale DIRECTORY RANKS GRID [staggered]
+ *     scale DIRECTORY RANKS GRID SHARDS [staggered]
  *
- * GRID is as for kiln_split: 0x1x1 makes slabs, and 0x0x0 cubes. Each rank holds 1 GB of four
- * float64 fields; staggered ones have a decomposition each. Prints one JSON object. */
+ * GRID is as for kiln_split: 0x1x1 makes slabs, and 0x0x0 cubes. Shards are saved from the grid
+ * SHARDS, and restored onto GRID. Each rank holds 1 GB of four float64 fields; staggered ones have
+ * a decomposition each. Prints one JSON object. */
 #include <fcntl.h>
 #include <malloc.h>
 #include <math.h>
@@ -23,7 +24,7 @@
 
 struct job {
     const char *directory;
-    int grid[3];
+    int grid[3], shards[3];
     size_t map_count;
     struct team team;
     struct options options;
@@ -45,22 +46,34 @@ static void require(kiln_status status)
         exit(2);
 }
 
-/* A cube, stretched along an axis that has fewer planes than ranks. */
+static bool cuts_only(const int *grid, int axis)
+{
+    return grid[(axis + 1) % 3] == 1 && grid[(axis + 2) % 3] == 1;
+}
+
+/* A cube, stretched along any axis that has fewer planes than slabs. */
+static void choose_shape(const struct job *job, int64_t *shape)
+{
+    double cells = BYTES_PER_RANK * job->team.size / FIELDS / sizeof(double), left = cells;
+    int free_axes = 3;
+    for (int d = 0; d < 3; d++)
+        if ((cuts_only(job->grid, d) || cuts_only(job->shards, d)) &&
+            cbrt(cells) < job->team.size) {
+            shape[d] = job->team.size;
+            left /= job->team.size;
+            free_axes--;
+        }
+    for (int d = 0; d < 3; d++)
+        shape[d] = shape[d] ? shape[d] : (int64_t)ceil(pow(left, 1.0 / free_axes));
+}
+
 static void describe(struct job *job)
 {
     static const char *const names[FIELDS] = {"p", "u", "v", "w"};
-    double cells = BYTES_PER_RANK * job->team.size / FIELDS / sizeof(double);
-    int axis = job->grid[0] != 1 ? 0 : job->grid[1] != 1 ? 1 : 2;
-    bool is_one_axis = job->grid[(axis + 1) % 3] == 1 && job->grid[(axis + 2) % 3] == 1;
-    int64_t depth = MAX((int64_t)cbrt(cells), is_one_axis ? job->team.size : 1);
-    int64_t side = (int64_t)ceil(sqrt(cells / (double)depth));
     for (size_t i = 0; i < FIELDS; i++) {
-        kiln_field field = {.name = names[i],
-                            .dtype = KILN_FLOAT64,
-                            .order = KILN_ORDER_C,
-                            .ndim = 3,
-                            .shape = {side, side, side}};
-        field.shape[axis] = depth;
+        kiln_field field = {
+            .name = names[i], .dtype = KILN_FLOAT64, .order = KILN_ORDER_C, .ndim = 3};
+        choose_shape(job, field.shape);
         if (i > 0 && job->map_count > 1)
             field.shape[i - 1]++;
         require(field_describe(&field, &job->infos[i]));
@@ -192,7 +205,7 @@ static double time_index(struct job *job, const struct transfer_request *request
     return slowest;
 }
 
-/* Leaves metadata.json. Shards come from cubes, so that other grids restore onto another split. */
+/* Leaves metadata.json. */
 static void save(struct job *job, kiln_layout layout, struct costs *costs)
 {
     struct metadata read_back,
@@ -208,7 +221,7 @@ static void save(struct job *job, kiln_layout layout, struct costs *costs)
     require(text_new_uuid(metadata.info.uuid));
     require(text_new_uuid(metadata.info.run));
     list_files(&metadata);
-    gather(job, layout == KILN_LAYOUT_GLOBAL ? job->grid : (const int[3]){0});
+    gather(job, layout == KILN_LAYOUT_GLOBAL ? job->grid : job->shards);
 
     double began = steady_seconds();
     index_maps(job);
@@ -317,18 +330,23 @@ static struct sending measure_sending(struct job *job)
     return sending;
 }
 
+static void parse_grid(char *word, int *grid)
+{
+    for (int d = 0; d < 3; d++, word += *word == 'x')
+        grid[d] = (int)strtol(word, &word, 10);
+}
+
 int main(int argc, char **argv)
 {
     struct job job = {
-        .directory = argv[argc > 1], .map_count = argc > 4 ? FIELDS : 1, .team = TEAM_ALONE};
-    job.team.size = argc > 3 ? (int)strtol(argv[2], NULL, 10) : 0;
+        .directory = argv[argc > 1], .map_count = argc > 5 ? FIELDS : 1, .team = TEAM_ALONE};
+    job.team.size = argc > 4 ? (int)strtol(argv[2], NULL, 10) : 0;
     if (job.team.size < SAMPLED_RANKS) {
-        fprintf(stderr, "usage: scale DIRECTORY RANKS GRID [staggered]\n");
+        fprintf(stderr, "usage: scale DIRECTORY RANKS GRID SHARDS [staggered]\n");
         return 2;
     }
-    char *word = argv[3];
-    for (int d = 0; d < 3; d++, word += *word == 'x')
-        job.grid[d] = (int)strtol(word, &word, 10);
+    parse_grid(argv[3], job.grid);
+    parse_grid(argv[4], job.shards);
     require(options_parse(&job.options, "", NULL));
     describe(&job);
 

@@ -130,6 +130,27 @@ static void only_the_blocks_of_a_box_are_read(void)
     }
 }
 
+/* Every piece meets the same boxes, which are enough for the pieces to share a survey. */
+static void slabs_read_shards_that_they_all_cross(void)
+{
+    save_slabs("layout=sharded", 2);
+    kiln_checkpoint *checkpoint = open_checkpoint(STORE, 1);
+    for (int axis = 1; axis < 3; axis++) {
+        kiln_field field = slab_field();
+        sample *part = sample_new(&field);
+        for (int64_t i = 0; i < SAMPLE_MAX_BOXES; i++) {
+            kiln_box_info slab = {.count = {16 * ranks, 256, 256}};
+            slab.start[axis] = (i * ranks + rank) * 2 % 256;
+            slab.count[axis] = 2;
+            sample_add(part, &slab, NULL, NULL);
+        }
+        OK(kiln_checkpoint_read(checkpoint, &part->field, 1));
+        CHECK_SAMPLE(part, 2);
+        sample_free(part);
+    }
+    kiln_checkpoint_close(checkpoint);
+}
+
 static void compression_shrinks_what_it_can_and_grows_nothing(void)
 {
     for (uint64_t seed = 1; seed <= 2; seed++) {
@@ -179,6 +200,6 @@ static void reads_that_ask_for_the_impossible(void)
 }
 
 TEST_MAIN(CASE(a_node_writes_files_per_node_shards), CASE(a_partial_copy_serves_the_boxes_it_holds),
-          CASE(only_the_blocks_of_a_box_are_read),
+          CASE(only_the_blocks_of_a_box_are_read), CASE(slabs_read_shards_that_they_all_cross),
           CASE(compression_shrinks_what_it_can_and_grows_nothing),
           CASE(reads_that_ask_for_the_impossible))

@@ -9,7 +9,8 @@ int main(void)
     } files[] = {
         {"boxes", add_box_tests}, {"codecs", add_codec_tests},      {"copy", add_copy_tests},
         {"io", add_io_tests},     {"json", add_json_tests},         {"options", add_option_tests},
-        {"plan", add_plan_tests}, {"schedule", add_schedule_tests}, {"text", add_text_tests},
+        {"plan", add_plan_tests}, {"schedule", add_schedule_tests}, {"survey", add_survey_tests},
+        {"text", add_text_tests},
     };
     Suite *suite = suite_create("kiln");
     for (size_t i = 0; i < COUNT_OF(files); i++) {

@@ -67,6 +67,19 @@ struct rank_map *random_map(rng *random, const kiln_field_info *array, int owner
     return map;
 }
 
+struct rank_map *grid_map(const kiln_field_info *array, int *grid)
+{
+    int ranks = grid[0] * grid[1] * grid[2];
+    struct rank_map *map;
+    REQUIRE(rank_map_create(&map, 3, (size_t)ranks) == KILN_OK);
+    for (int rank = 0; rank < ranks; rank++) {
+        struct box box = {0};
+        REQUIRE(kiln_split(3, array->shape, ranks, rank, grid, box.start, box.count) == KILN_OK);
+        rank_map_put(map, (size_t)rank, rank, &box);
+    }
+    return map;
+}
+
 void nth_cell(const kiln_field_info *array, const struct box *piece, int64_t cell, int64_t *index)
 {
     for (int i = 0; i < array->ndim; i++) {

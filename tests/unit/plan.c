@@ -217,14 +217,7 @@ static struct rank_map *random_grid(rng *random, kiln_field_info *array)
         array->shape[d] = grid[d] * random_between(random, 16, 48) +
                           (is_even ? 0 : random_between(random, 0, grid[d] - 1));
     }
-    struct rank_map *map;
-    REQUIRE(rank_map_create(&map, 3, (size_t)ranks) == KILN_OK);
-    for (int rank = 0; rank < ranks; rank++) {
-        struct box box = {0};
-        REQUIRE(kiln_split(3, array->shape, ranks, rank, grid, box.start, box.count) == KILN_OK);
-        rank_map_put(map, (size_t)rank, rank, &box);
-    }
-    return map;
+    return grid_map(array, grid);
 }
 
 START_TEST(an_owner_goes_through_its_run_with_one_jump_at_most)

@@ -31,6 +31,8 @@ struct box some_box(rng *random, const kiln_field_info *array);
 /* An indexed map of up to `count` boxes, which tile the array or else lie anywhere in it. */
 struct rank_map *random_map(rng *random, const kiln_field_info *array, int owners, size_t count,
                             bool tiles);
+/* The boxes of kiln_split on a grid of three dimensions, not yet indexed. */
+struct rank_map *grid_map(const kiln_field_info *array, int *grid);
 
 /* The naive model of a piece: the index of its cell number `cell`, in that order. */
 void nth_cell(const kiln_field_info *array, const struct box *piece, int64_t cell, int64_t *index);
@@ -44,6 +46,7 @@ void add_json_tests(TCase *tests);
 void add_option_tests(TCase *tests);
 void add_plan_tests(TCase *tests);
 void add_schedule_tests(TCase *tests);
+void add_survey_tests(TCase *tests);
 void add_text_tests(TCase *tests);
 
 #endif

@@ -6,11 +6,14 @@ from harness.report import mebibytes, ratio, seconds
 
 PROGRAM = "tests/bench/scale"
 SPLITS = {"slabs": "0x1x1", "pencils": "0x0x1", "cubes": "0x0x0"}
-JOBS = [(ranks, split, grid) for ranks in (1_000, 10_000, 100_000)
+# Each has the grid, and then the grid that shards are saved from.
+JOBS = [(ranks, split, f"{grid} 0x0x0") for ranks in (1_000, 10_000, 100_000)
         for split, grid in SPLITS.items()]
-JOBS += [(100_000, "staggered cubes", "0x0x0 staggered"), (997, "slabs across rows", "1x0x1"),
-         (9_797, "pencils", "0x0x1"), (32_768, "pencils", "0x0x1"), (17_017, "cubes", "0x0x0"),
-         (4_096, "pencils across planes", "1x0x0")]
+JOBS += [(ranks, "slabs from crossing slabs", "1x0x1 0x1x1") for ranks in (1_000, 10_000, 100_000)]
+JOBS += [(100_000, "staggered cubes", "0x0x0 0x0x0 staggered"),
+         (997, "slabs across rows", "1x0x1 0x0x0"), (9_797, "pencils", "0x0x1 0x0x0"),
+         (32_768, "pencils", "0x0x1 0x0x0"), (17_017, "cubes", "0x0x0 0x0x0"),
+         (4_096, "pencils across planes", "1x0x0 0x0x0")]
 MOST_SENT = 1.5
 
 Found = dict[str, float]
