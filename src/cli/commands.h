@@ -1,4 +1,4 @@
-/* The commands of `kiln`. It hands the last three over to kiln-convert, which defines them anew. */
+/* The commands of `kiln`. It hands plot over to kiln-convert, which defines it anew. */
 #ifndef KILN_CLI_COMMANDS_H
 #define KILN_CLI_COMMANDS_H
 

@@ -1,6 +1,7 @@
-/* import, export and plot live in kiln-convert, so that no other command waits for HDF5, netCDF
- * and libpng to load. */
+/* What needs HDF5, netCDF or libpng is left to kiln-convert, so that nothing else waits for them
+ * to load. */
 #include "cli/commands.h"
+#include "cli/convert/formats.h"
 
 #include <errno.h>
 #include <libgen.h>
@@ -27,32 +28,27 @@ static char *find_converter(void)
     return cli_format("%s/kiln-convert", pkglibexecdir);
 }
 
-static int hand_over(int argc, char **argv)
+static _Noreturn void hand_over(void)
 {
-    char **words = cli_allocate((size_t)argc + 2, sizeof *words);
+    char **words = cli_command_line();
     words[0] = find_converter();
-    memcpy(words + 1, argv, (size_t)argc * sizeof *words);
     execv(words[0], words);
-    cli_error("cannot run %s: %s", words[0], strerror(errno));
-    free(words[0]);
-    free(words);
-    return CLI_ERROR;
+    exit(cli_error("cannot run %s: %s", words[0], strerror(errno)));
 }
 
-const cli_command import_command = {
-    .name = "import",
-    .summary = "publish NumPy, raw, HDF5, netCDF or OpenPFC data as a checkpoint",
-    .run = hand_over,
-};
+const rich_formats *load_rich_formats(void)
+{
+    hand_over();
+}
 
-const cli_command export_command = {
-    .name = "export",
-    .summary = "write fields as NumPy, raw, HDF5, netCDF or XDMF files",
-    .run = hand_over,
-};
+static int plot(int argc, char **argv)
+{
+    (void)argc, (void)argv;
+    hand_over();
+}
 
 const cli_command plot_command = {
     .name = "plot",
     .summary = "draw a slice of a field as a PNG",
-    .run = hand_over,
+    .run = plot,
 };

@@ -1,5 +1,6 @@
 """Makes the stores that the command's tests look at."""
 
+import itertools
 import json
 import tempfile
 from pathlib import Path
@@ -13,10 +14,11 @@ FOREVER = 10**12
 
 
 def publish(store, fields=None, *, lists=None, values=None, lossy=None, steps=(1, 1), time=0.5,
-            options=""):
+            options="", boxes=None):
     """Starts a run in `store` and returns its last checkpoint. Arrays keep their order.
 
-    `lossy` maps a field's name to "16", or to "~" and a bound.
+    `lossy` maps a field's name to "16", or to "~" and a bound. `boxes` maps it to the starts and
+    counts that it is written in.
     """
     items = []
     for name, array in ({"u": RAMP} if fields is None else fields).items():
@@ -31,11 +33,18 @@ def publish(store, fields=None, *, lists=None, values=None, lossy=None, steps=(1
             array = np.frombuffer(data.encode() + b"\0", "u1") if is_text else np.atleast_1d(data)
             dtype = "text" if is_text else "record" if array.dtype.kind == "V" else array.dtype.name
             file = Path(scratch, str(number))
-            file.write_bytes(array.tobytes("A"))
+            file.write_bytes(array.tobytes("A") + np.int64((boxes or {}).get(name, [])).tobytes())
             words += [kind, name, dtype, array.itemsize, "x".join(map(str, array.shape)), file]
         run(built("tests/cli/publish"), store, f"start=fresh,{options}".rstrip(","), repr(time),
             *steps, *words)
     return max(Path(store).glob("[0-9]*-step-*[0-9]"))
+
+
+def grid(shape, parts):
+    """Boxes for `publish`, whose extents differ by one where they must."""
+    axes = [[(run[0], len(run)) for run in np.array_split(np.arange(length), count)]
+            for length, count in zip(shape, parts)]
+    return [list(zip(*box)) for box in itertools.product(*axes)]
 
 
 def heat(store, steps=FOREVER, options="every=off"):

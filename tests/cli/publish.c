@@ -3,16 +3,37 @@
  *     publish STORE OPTIONS TIME FIRST_STEP LAST_STEP [KIND NAME DTYPE SIZE SHAPE FILE]...
  *
  * KIND is value, list, C or F; after C or F, "16" or "~BOUND" makes the field lossy. SIZE is an
- * element's, and SHAPE is such as 4x3.
+ * element's, and SHAPE is such as 4x3. FILE holds the cells, and then any boxes to write them in:
+ * the starts and counts of each, as 64-bit integers.
  */
 #include <kiln.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { FIXED_WORDS = 6, ITEM_WORDS = 6, MAX_ITEMS = 1024 };
+enum { FIXED_WORDS = 6, ITEM_WORDS = 6, MAX_ITEMS = 1024, MAX_BOXES = 8192 };
 
 static kiln_field items[MAX_ITEMS];
+
+static void load_boxes(kiln_field *field, FILE *file)
+{
+    static kiln_box boxes[MAX_BOXES], *next = boxes;
+    const kiln_box *first = next;
+    size_t ndim = (size_t)field->ndim;
+    for (; next < boxes + MAX_BOXES && fread(next->start, sizeof(int64_t), ndim, file) == ndim &&
+           fread(next->count, sizeof(int64_t), ndim, file) == ndim;
+         next++) {
+        next->data = field->data;
+        memcpy(next->alloc, field->shape, sizeof next->alloc);
+        memcpy(next->inset, next->start, sizeof next->inset);
+    }
+    if (next == first)
+        return;
+    field->boxes = first;
+    field->box_count = (size_t)(next - first);
+    field->data = NULL;
+    memset(field->count, 0, sizeof field->count);
+}
 
 static void load(kiln_field *field, char **words)
 {
@@ -32,6 +53,7 @@ static void load(kiln_field *field, char **words)
         perror(words[5]);
         exit(2);
     }
+    load_boxes(field, file);
     fclose(file);
 }
 

@@ -1,11 +1,13 @@
 """kiln diff, against NumPy."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
-from cli_stores import RAMP, heat, publish, strict_json
+from cli_stores import RAMP, grid, heat, publish, strict_json
 from support import damage
-from support.programs import kiln, run
+from support.programs import bytes_read, kiln, run
 
 DTYPES = "i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8 c8 c16 ?".split()
 
@@ -64,6 +66,52 @@ def test_a_field_of_several_tiles_is_compared_whole(order):
     result = results()["u"]
     assert (result["cells"], result["changed"]) == (a.size, 5)
     assert result["largest"]["cell"] == [329, 5, 6000]
+
+
+SHAPE = (83, 250, 131)  # 21 MB of 8-byte cells, which is more than a usual tile
+PIECES = {
+    "global": None,
+    "bricks": grid(SHAPE, (7, 9, 4)),
+    "columns": grid(SHAPE, (1, 11, 10)),
+    "crumbs": grid(SHAPE, (17, 30, 9)),
+    "halves": grid(SHAPE, (1, 1, 2)),
+    "no-grid": [[(0, 0, 0), (40, 100, 131)], [(0, 100, 0), (40, 150, 131)],
+                [(40, 0, 0), (43, 250, 7)], [(40, 0, 7), (43, 250, 124)]],
+}
+
+
+def publish_in_pieces(store, cells, pieces):
+    """The fields before and after it share the memory that its tiles pass through."""
+    publish(store, {"a": cells[:30], "u": cells, "z": cells[-30:]},
+            boxes={"u": PIECES[pieces] or []}, options="layout=sharded" if PIECES[pieces] else "")
+
+
+@pytest.mark.parametrize("a_pieces, b_pieces, b_order", [
+    ("bricks", "bricks", "C"), ("bricks", "bricks", "F"), ("crumbs", "crumbs", "C"),
+    ("global", "bricks", "C"), ("global", "columns", "C"), ("columns", "global", "C"),
+    ("columns", "bricks", "C"), ("no-grid", "halves", "C"), ("global", "global", "F"),
+])
+def test_any_pieces_are_compared_whole_and_read_about_once(a_pieces, b_pieces, b_order):
+    random = np.random.default_rng(5)
+    a = random.integers(0, 1 << 40, SHAPE)
+    b = np.array(a + (random.random(SHAPE) < 0.001), order=b_order)
+    b[41, 249, 77] += 9
+    publish_in_pieces("a", a, a_pieces)
+    publish_in_pieces("b", b, b_pieces)
+    found = results()
+    for name, part in ("a", np.s_[:30]), ("u", np.s_[:]), ("z", np.s_[-30:]):
+        assert (found[name]["cells"], found[name]["changed"]) == (a[part].size,
+                                                                  np.sum(a[part] != b[part]))
+    assert found["u"]["largest"]["cell"] == [41, 249, 77]
+    assert 1 < bytes_read("diff", "a", "b", "--field", "u", status=1) / (2 * a.nbytes) < 1.16
+
+
+def test_damage_stops_a_side_that_waits_to_read_a_large_tile():
+    cells = np.zeros(SHAPE)
+    publish_in_pieces("a", cells, "columns")
+    publish_in_pieces("b", cells, "global")
+    damage.flip(next(Path("b").glob("*/fields/a.bin")))
+    assert "a.bin" in kiln("diff", "a", "b", status=2).stderr
 
 
 @pytest.mark.parametrize("shape", [(40009, 3), (2, 3, 211, 5, 23), (1, 307, 311)])

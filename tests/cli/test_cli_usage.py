@@ -81,7 +81,7 @@ def test_an_installation_works_wherever_it_is_put(tmp_path):
     assert {"kiln.1", "kiln.bash", *(f"kiln-{name}.1" for name in OWN + CONVERTERS)} <= set(found)
     (tmp_path / "link").symlink_to(found["kiln"])
     env = {"LD_LIBRARY_PATH": found["libkiln.so"].parent}
-    assert "kiln export" in run(tmp_path / "link", "export", "--help", env=env).stdout
+    assert "kiln plot" in run(tmp_path / "link", "plot", "--help", env=env).stdout
     assert not re.search("hdf5|netcdf|png", run("ldd", found["kiln"], env=env).stdout)
 
 

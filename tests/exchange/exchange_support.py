@@ -7,8 +7,9 @@ import numpy
 import pytest
 from support.programs import BUILD, SOURCE, kiln
 
-sys.path.append(str(SOURCE / "tests/mpi"))
+sys.path += [str(SOURCE / "tests/mpi"), str(SOURCE / "tests/cli")]
 
+import cli_stores  # noqa: E402, F401
 import format_reader  # noqa: E402
 
 NUMBERS = "i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8 c8 c16 ?".split()

@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy
 import pytest
 import xxhash
-from exchange_support import (NESTED, assert_same, format_reader, latest, latest_path, make_store,
-                              needs, refused, sample)
+from exchange_support import (NESTED, assert_same, cli_stores, format_reader, latest, latest_path,
+                              make_store, needs, refused, sample)
 from support import damage
-from support.programs import built, kiln, kiln_json, run, wait_until
+from support.programs import built, bytes_read, kiln, kiln_json, run, wait_until
 
 COPIES = ["npy", "bin", pytest.param("h5", marks=needs("HDF5")),
           pytest.param("nc", marks=needs("NETCDF"))]
@@ -147,3 +147,29 @@ def test_only_the_converter_loads_the_libraries():
         linked = run("ldd", built(program)).stdout
         assert "libc.so" in linked
         assert not any(name in linked for name in ("hdf5", "netcdf", "png"))
+
+
+@pytest.mark.parametrize("extension", COPIES)
+def test_only_their_formats_wait_for_the_libraries(extension):
+    make_store({"u": sample()})
+    header = ["--shape", "6,5,4", "--dtype", "float64", "--order", "C"] * (extension == "bin")
+    for words in (["export", "store", "-o", f"out.{extension}"],
+                  ["import", f"out.{extension}", "-o", "back", *header]):
+        loaded = kiln(*words, env={"LD_DEBUG": "files"}).stderr
+        assert ("libhdf5" in loaded) == (extension in ("h5", "nc"))
+
+
+@pytest.mark.parametrize("extension", COPIES)
+@pytest.mark.parametrize("slab", [8, 32])
+def test_a_layer_of_small_boxes_is_read_once_if_it_fits_in_two_slabs(extension, slab):
+    cells = sample(shape=(61, 200, 190))
+    fields = {"u": cells} if extension in ("npy", "bin") else {"t": cells[:9], "u": cells,
+                                                               "v": cells[9:]}
+    cli_stores.publish("store", fields, boxes={"u": cli_stores.grid(cells.shape, (2, 8, 8))},
+                       options="layout=sharded")
+    read = bytes_read("export", "store", "--slab", slab, "-o", f"out.{extension}")
+    assert 1 < read / sum(each.nbytes for each in fields.values()) < 1.15
+    header = ["--shape", "61,200,190", "--dtype", "float64", "--order", "C"] * (extension == "bin")
+    kiln("import", f"out.{extension}", "-o", "back", *header)
+    for name, each in fields.items():
+        assert_same(latest("back").fields[name if len(fields) > 1 else "out"], each)

@@ -128,3 +128,27 @@ def test_groups_compression_and_compounds():
 def test_wrong_magic_is_refused():
     Path("in.nc").write_text("netcdf in { this is the text form }")
     refused("import", "in.nc", "-o", "store", saying="in.nc|Unknown file format")
+
+
+def test_a_variable_named_like_a_dimension_is_read_in_slabs():
+    cells = sample(shape=(300, 1000))
+    with netCDF4.Dataset("in.nc", "w") as file:
+        for name, length in zip(("row", "x"), cells.shape):
+            file.createDimension(name, length)
+        for name in "u", "x":
+            file.createVariable(name, "f8", ("row", "x"))[:] = cells
+    kiln("import", "in.nc", "-o", "store", "--slab", "1")
+    for name in "u", "x":
+        assert_same(latest().fields[name], cells)
+
+
+def test_a_later_source_may_be_the_first_to_need_the_libraries():
+    generate("nc4")
+    for name in "ab":
+        numpy.save(f"{name}.npy", sample())
+    with h5py.File("in.h5", "w") as file:
+        file["words"] = ["of", "any", "length"]
+    result = kiln("import", "-o", "mixed", "a.npy", "--step", "3", "--time", "1", "in.h5", "--",
+                  "in.nc", "b.npy")
+    assert result.stderr.count("'words'") == 1
+    assert {"a", "b", "temp"} <= set(latest("mixed").fields)

@@ -157,5 +157,12 @@ def kiln(*arguments, **options):
     return run(built("kiln"), *arguments, **options)
 
 
+def bytes_read(*arguments, **options):
+    """By the command, from all files. A shell's count takes in that of its child."""
+    script = '"$@" >/dev/null; status=$?; cat /proc/$$/io; exit $status'
+    counts = run("sh", "-c", script, "sh", built("kiln"), *arguments, **options).stdout.split()
+    return int(counts[counts.index("rchar:") + 1])
+
+
 def kiln_json(*arguments, **options):
     return json.loads(kiln(*arguments, "--json", **options).stdout)

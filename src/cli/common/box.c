@@ -115,6 +115,13 @@ cli_tiling cli_slabs(const cli_box *box, kiln_order order, int64_t max_cells)
     return tiling;
 }
 
+cli_box cli_largest_tile(cli_tiling tiling)
+{
+    for (int d = 0; d < tiling.box.ndim; d++)
+        tiling.box.count[d] = MIN(tiling.box.count[d], tiling.extents[d]);
+    return tiling.box;
+}
+
 /* Moves the tile's start past its last cell. False at the end of the box. */
 static bool advance(const cli_box *box, kiln_order order, cli_box *tile)
 {
@@ -128,6 +135,20 @@ static bool advance(const cli_box *box, kiln_order order, cli_box *tile)
     return false;
 }
 
+/* The last edge after `start` and up to `end`, or else `end`. */
+static int64_t last_edge(const cli_edges *edges, int64_t start, int64_t end)
+{
+    size_t reached = 0;
+    for (size_t beyond = edges->count; reached < beyond;) {
+        size_t middle = (reached + beyond) / 2;
+        if (edges->at[middle] <= end)
+            reached = middle + 1;
+        else
+            beyond = middle;
+    }
+    return reached > 0 && edges->at[reached - 1] > start ? edges->at[reached - 1] : end;
+}
+
 bool cli_next_tile(const cli_tiling *tiling, cli_box *tile)
 {
     const cli_box *box = &tiling->box;
@@ -135,7 +156,11 @@ bool cli_next_tile(const cli_tiling *tiling, cli_box *tile)
         *tile = *box;
     else if (!advance(box, tiling->order, tile))
         return false;
-    for (int d = 0; d < box->ndim; d++)
-        tile->count[d] = MIN(tiling->extents[d], box->start[d] + box->count[d] - tile->start[d]);
+    for (int d = 0; d < box->ndim; d++) {
+        int64_t start = tile->start[d], left = box->start[d] + box->count[d] - start;
+        tile->count[d] = MIN(tiling->extents[d], left);
+        if (tiling->edges && tile->count[d] < left)
+            tile->count[d] = last_edge(&tiling->edges[d], start, start + tile->count[d]) - start;
+    }
     return cli_box_cells(tile) > 0;
 }

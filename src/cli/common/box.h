@@ -29,15 +29,24 @@ static inline int cli_nth_fastest(int n, int ndim, kiln_order order)
     return order == KILN_ORDER_F ? n : ndim - 1 - n;
 }
 
+/* Places along one axis, ascending. */
+typedef struct cli_edges {
+    int64_t *at;
+    size_t count;
+} cli_edges;
+
 /* A box cut into tiles, which follow each other as cells do in `order`. */
 typedef struct cli_tiling {
     cli_box box;
-    int64_t extents[KILN_MAX_DIMS]; /* of all tiles but those at the far edges */
+    int64_t extents[KILN_MAX_DIMS]; /* of the largest tile */
     kiln_order order;
+    const cli_edges *edges; /* NULL, or for each axis: a tile ends at the last that it reaches */
 } cli_tiling;
 
 /* Slabs of at most `max_cells`, or of one. Laid end to end they are the box in `order`. */
 cli_tiling cli_slabs(const cli_box *box, kiln_order order, int64_t max_cells);
+/* The first tile, if edges do not cut it short. */
+cli_box cli_largest_tile(cli_tiling tiling);
 /* Steps through the tiles. Start with a zeroed `tile`. */
 bool cli_next_tile(const cli_tiling *tiling, cli_box *tile);
 

@@ -10,13 +10,22 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
+enum { HUGE_PAGE = 2 << 20 };
+
 static const cli_command *running;
+static char **command_line;
 
 const cli_command *cli_running(void)
 {
     return running;
+}
+
+char **cli_command_line(void)
+{
+    return command_line;
 }
 
 void cli_out_of_memory(void)
@@ -38,6 +47,14 @@ void *cli_resize(void *memory, size_t count, size_t size)
     memory = reallocarray(memory, count ? count : 1, size);
     if (!memory)
         cli_out_of_memory();
+    return memory;
+}
+
+void *cli_allocate_cells(size_t bytes)
+{
+    void *memory = NULL;
+    if (posix_memalign(&memory, HUGE_PAGE, bytes) == 0)
+        madvise(memory, bytes, MADV_HUGEPAGE);
     return memory;
 }
 
@@ -167,6 +184,8 @@ int cli_main(const cli_command *const *commands, int argc, char **argv)
     /* Only for the widths of characters. Text is UTF-8 whatever the user's locale. */
     setlocale(LC_CTYPE, "C.UTF-8");
     kiln_set_log(log_warnings, NULL);
+    command_line = cli_allocate((size_t)argc + 1, sizeof *argv); /* getopt reorders argv */
+    memcpy(command_line, argv, (size_t)argc * sizeof *argv);
     atexit(finish_output);
     return dispatch(commands, argc, argv);
 }

@@ -76,6 +76,8 @@ _Noreturn void cli_out_of_memory(void);
 /* These end the program when memory runs out. cli_allocate gives zeros. */
 void *cli_allocate(size_t count, size_t size);
 void *cli_resize(void *memory, size_t count, size_t size);
+/* On huge pages where the system has them, and to be freed. NULL if memory runs out. */
+void *cli_allocate_cells(size_t bytes);
 CLI_PRINTF(1) char *cli_format(const char *format, ...); /* to be freed */
 __attribute__((format(printf, 1, 0))) char *cli_format_list(const char *format, va_list list);
 
@@ -86,5 +88,7 @@ static inline int cli_worse(int status, int other)
 
 /* NULL until cli_main has chosen. */
 const cli_command *cli_running(void);
+/* As the program was started, and ending with NULL. */
+char **cli_command_line(void);
 
 #endif

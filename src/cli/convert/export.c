@@ -12,12 +12,12 @@
 
 typedef struct format {
     const char *extension;
-    bool (*write)(const collection *contents, const output *out); /* NULL for XDMF */
+    enum { PLAIN, HDF5, NETCDF, XDMF } family;
 } format;
 
 static const format formats[] = {
-    {".npy", plain_write}, {".bin", plain_write},  {".h5", hdf5_write}, {".hdf5", hdf5_write},
-    {".nc", netcdf_write}, {".nc4", netcdf_write}, {".xdmf", NULL},     {".xmf", NULL},
+    {".npy", PLAIN}, {".bin", PLAIN},  {".h5", HDF5},   {".hdf5", HDF5},
+    {".nc", NETCDF}, {".nc4", NETCDF}, {".xdmf", XDMF}, {".xmf", XDMF},
 };
 
 typedef struct request {
@@ -63,12 +63,13 @@ static void print_result(const request *asked, const kiln_info *info, const coll
     cli_json_end();
 }
 
-static bool export_fields(const request *asked, const format *kind, kiln_checkpoint *checkpoint)
+static bool export_fields(const request *asked, const format *kind, format_writer *write,
+                          kiln_checkpoint *checkpoint)
 {
     collection contents = {0};
     if (!stored_collect(checkpoint, asked->fields, asked->box, &contents))
         return false;
-    if (kind->write != plain_write)
+    if (kind->family != PLAIN)
         describe(checkpoint, &contents);
     else if (!contents.arrays || contents.arrays->next)
         return fail("a %s file holds one field; name one with --field: %s", kind->extension,
@@ -79,8 +80,8 @@ static bool export_fields(const request *asked, const format *kind, kiln_checkpo
     if (!output_begin(&out, asked->target, asked->force))
         return false;
     /* The library's own writer already works beside the reading. */
-    cli_feed *feed = kind->write == plain_write ? NULL : slab_read_ahead(checkpoint, &contents);
-    bool written = kind->write(&contents, &out);
+    cli_feed *feed = kind->family == PLAIN ? NULL : slab_read_ahead(checkpoint, &contents);
+    bool written = write(&contents, &out);
     cli_feed_stop(feed);
     if (!output_finish(&out, written))
         return false;
@@ -125,19 +126,23 @@ static int run(int argc, char **argv)
     const format *kind = find_format(asked.target);
     if (!kind)
         return cli_usage_error("'%s' must end in .npy, .bin, .h5, .nc or .xdmf", asked.target);
-    if (!kind->write && asked.box)
+    if (kind->family == XDMF && asked.box)
         return cli_usage_error("XDMF points at whole fields, so it takes no --box");
-    if (!kind->write)
+    if (kind->family == XDMF)
         return conclude(export_series(&asked));
 
+    format_writer *write = kind->family == PLAIN  ? plain_write
+                           : kind->family == HDF5 ? load_rich_formats()->hdf5_write
+                                                  : load_rich_formats()->netcdf_write;
     kiln_checkpoint *checkpoint = cli_open(asked.source, asked.step);
-    bool exported = checkpoint && export_fields(&asked, kind, checkpoint);
+    bool exported = checkpoint && export_fields(&asked, kind, write, checkpoint);
     kiln_checkpoint_close(checkpoint);
     return conclude(exported);
 }
 
 const cli_command export_command = {
     .name = "export",
+    .summary = "write fields as NumPy, raw, HDF5, netCDF or XDMF files",
     .operands = "CHECKPOINT -o OUT",
     .description = "Writes a checkpoint in the format that the extension of OUT names. A store\n"
                    "means its latest checkpoint.\n"

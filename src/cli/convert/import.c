@@ -8,6 +8,7 @@
 #include "cli/convert/conventions.h"
 #include "cli/convert/import_options.h"
 #include "cli/convert/interrupt.h"
+#include "cli/convert/pool.h"
 #include "cli/convert/report.h"
 #include "cli/convert/slab.h"
 
@@ -115,11 +116,8 @@ static bool take_array(gathering *self, const char *path, array *field)
            place("--spacing", &self->asked.spacing, field, field->spacing);
 }
 
-static bool take_source(gathering *self, const char *path)
+static bool take_source(gathering *self, const char *path, collection contents)
 {
-    collection contents = {0};
-    if (!source_read(path, &self->asked.hints, &contents))
-        return false;
     for (assignment *pick = self->asked.picks; pick->name; pick++)
         if (!source_pick(&contents, pick->name, pick->index, &pick->used))
             return false;
@@ -238,13 +236,19 @@ static int run(int argc, char **argv)
     bool going = import_options_parse(&self.asked, argc, argv);
     self.step = self.asked.step < 0 ? 0 : self.asked.step;
     self.time = isnan(self.asked.time) ? 0 : self.asked.time;
-    for (int i = 0; going && i < self.asked.sources.count; i++)
-        going = take_source(&self, self.asked.sources.items[i]);
+    /* All are read before any warning is printed, as reading can start the command anew. */
+    cli_words sources = self.asked.sources;
+    collection *contents = pool_alloc((size_t)sources.count, sizeof *contents);
+    for (int i = 0; going && i < sources.count; i++)
+        going = source_read(sources.items[i], &self.asked.hints, &contents[i]);
+    for (int i = 0; going && i < sources.count; i++)
+        going = take_source(&self, sources.items[i], contents[i]);
     return conclude(going && check_options_used(&self) && publish(&self));
 }
 
 const cli_command import_command = {
     .name = "import",
+    .summary = "publish NumPy, raw, HDF5, netCDF or OpenPFC data as a checkpoint",
     .operands = "SOURCE... -o STORE",
     .description = "Publishes one checkpoint that holds all the sources. It becomes the store's\n"
                    "latest and begins a new run. A source is one of these:\n"

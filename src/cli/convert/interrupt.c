@@ -1,9 +1,10 @@
 #include "cli/convert/interrupt.h"
 
 #include <signal.h>
+#include <stdatomic.h>
 #include <stddef.h>
 
-static volatile sig_atomic_t caught;
+static atomic_int caught; /* the handler may run on the thread that reads ahead */
 
 static void remember(int number)
 {

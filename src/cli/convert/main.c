@@ -1,14 +1,16 @@
-/* kiln-convert: the commands whose libraries take too long to load for the rest of `kiln`. */
+/* kiln-convert: the commands that can need libraries which take too long to load for `kiln`. */
 #include "cli/commands.h"
-#include "cli/convert/interrupt.h"
+#include "cli/convert/formats.h"
+
+const rich_formats *load_rich_formats(void)
+{
+    static const rich_formats formats = {hdf5_read, netcdf_read, hdf5_write, netcdf_write};
+    return &formats;
+}
 
 int main(int argc, char **argv)
 {
     static const cli_command *const commands[] = {&import_command, &export_command, &plot_command,
                                                   NULL};
-
-    int status = cli_main(commands, argc, argv);
-    if (status != CLI_CLEAN)
-        interrupt_deliver();
-    return status;
+    return cli_main(commands, argc, argv);
 }

@@ -33,7 +33,8 @@ static bool read_cells(const array *self, const int64_t *start, const int64_t *c
 {
     const variable *source = self->context;
     netcdf_box box = netcdf_box_of(self, start, count);
-    return netcdf_ok(nc_get_vara(source->group, source->id, box.start, box.count, cells), "read",
+    int result = nc_get_vara(source->group, source->id, box.start, box.count, cells);
+    return netcdf_ok(result ? result : netcdf_release(source->group, source->id), "read",
                      pool_printf("'%s' in %s", self->name, source->path));
 }
 

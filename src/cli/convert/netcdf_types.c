@@ -36,6 +36,18 @@ netcdf_box netcdf_box_of(const array *described, const int64_t *start, const int
     return box;
 }
 
+/* Setting the cache makes netCDF open the dataset anew. It does so by the variable's name, and
+ * would get the wrong one where a dimension has that name too. */
+int netcdf_release(int group, int variable)
+{
+    char name[NC_MAX_NAME + 1];
+    int result = nc_inq_varname(group, variable, name);
+    if (result != NC_NOERR || nc_inq_dimid(group, name, &(int){0}) == NC_NOERR)
+        return result;
+    result = nc_set_var_chunk_cache(group, variable, 0, 1, 1);
+    return result == NC_ENOTNC4 ? NC_NOERR : result;
+}
+
 /* Types share their names' space with variables. */
 static const char *type_name(const char *what)
 {

@@ -17,6 +17,9 @@ typedef struct netcdf_box {
 
 netcdf_box netcdf_box_of(const array *described, const int64_t *start, const int64_t *count);
 
+/* Frees the buffer of up to 64 KiB that HDF5 keeps for each variable that was read or written. */
+int netcdf_release(int group, int variable);
+
 /* Finds or defines the type of a number. Complex numbers are a compound of "r" and "i", and bool
  * is an enum. netCDF has no float16: that gives NC_FLOAT, and the caller widens the cells. */
 int netcdf_number_type(int file, kiln_dtype dtype, nc_type *type);

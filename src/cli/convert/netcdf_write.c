@@ -102,7 +102,8 @@ static bool write_variable(writer *self, array *field)
         !wrote(self, nc_inq_varname(self->file, self->variable, name), field->name))
         return false;
     field->name = pool_printf("%s", name);
-    return slab_each(field, write_slab, self);
+    return slab_each(field, write_slab, self) &&
+           wrote(self, netcdf_release(self->file, self->variable), field->name);
 }
 
 /* A scalar coordinate lets tools join the files of several steps along it. NULL if a field or a

@@ -2,6 +2,8 @@
 
 #include <kiln.h>
 
+#include "cli/convert/interrupt.h"
+
 static char *first_failure;
 
 bool fail(const char *format, ...)
@@ -29,5 +31,8 @@ int conclude(bool succeeded)
     if (succeeded)
         return CLI_CLEAN;
     /* The shared parts of the command show their errors themselves. */
-    return first_failure ? cli_error("%s", first_failure) : CLI_ERROR;
+    if (first_failure)
+        cli_error("%s", first_failure);
+    interrupt_deliver();
+    return CLI_ERROR;
 }

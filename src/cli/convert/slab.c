@@ -1,8 +1,9 @@
 #include "cli/convert/slab.h"
 
+#include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
-#include "cli/common/buffer.h"
 #include "cli/common/progress.h"
 #include "cli/convert/interrupt.h"
 #include "cli/convert/pool.h"
@@ -11,7 +12,8 @@
 enum { LARGEST_MIB = 1 << 30 };
 
 static int64_t slab_mib = 32;
-static cli_buffer buffer;
+static void *buffer;
+static size_t buffer_bytes;
 static slab current;
 static int64_t passed_bytes, expected_bytes;
 
@@ -30,19 +32,26 @@ void slab_expect(int64_t bytes)
     expected_bytes = bytes;
 }
 
-/* As many as fit, less what would cut through the source's chunks. */
+static int64_t usual_bytes(void)
+{
+    return MIN(slab_mib, LARGEST_MIB) << 20;
+}
+
+/* Whole layers of the source's chunks, even if one takes twice the room. */
+static int64_t fit_to_chunks(int64_t thickness, int64_t chunk)
+{
+    return chunk > 0 && chunk <= 2 * thickness ? MAX(thickness / chunk, 1) * chunk : thickness;
+}
+
 static int64_t cells_per_slab(const array *source)
 {
-    int64_t bytes = (slab_mib < LARGEST_MIB ? slab_mib : LARGEST_MIB) << 20;
-    int64_t room = bytes / (int64_t)source->element_size;
+    int64_t room = usual_bytes() / (int64_t)source->element_size;
     int64_t stride = 1;
     for (int position = source->ndim - 1; position >= 0 && stride > 0; position--) {
         int axis = array_axis(source, position);
         int64_t thickness = room / stride;
-        int64_t chunk = source->chunk[axis];
         if (thickness < source->shape[axis])
-            return stride *
-                   (chunk > 0 && chunk < thickness ? thickness / chunk * chunk : thickness);
+            return stride * fit_to_chunks(thickness, source->chunk[axis]);
         stride *= source->shape[axis];
     }
     return room;
@@ -54,10 +63,11 @@ cli_feed *slab_read_ahead(kiln_checkpoint *checkpoint, const collection *content
     size_t count = 0;
     for (const array *each = contents->arrays; each && !each->is_axis; each = each->next) {
         cli_box box = each->whole ? each->box : array_all(each);
-        courses[count++] = (cli_course){(each->whole ? each->whole : each)->field,
-                                        cli_slabs(&box, each->order, cells_per_slab(each))};
+        courses[count++] =
+            (cli_course){.field = (each->whole ? each->whole : each)->field,
+                         .tiling = cli_slabs(&box, each->order, cells_per_slab(each))};
     }
-    cli_feed *feed = cli_feed_start(checkpoint, courses, count);
+    cli_feed *feed = cli_feed_start(checkpoint, courses, count, (size_t)usual_bytes());
     for (array *each = contents->arrays; each && !each->is_axis; each = each->next)
         each->feed = feed;
     return feed;
@@ -68,9 +78,13 @@ static bool read_current(const array *source, size_t bytes)
     if (source->feed)
         return (current.cells = cli_feed_take(source->feed)) ||
                fail("%s", cli_feed_error(source->feed));
-    if (!cli_buffer_reserve(&buffer, bytes))
+    if (bytes > buffer_bytes) {
+        free(buffer);
+        buffer = cli_allocate_cells(bytes);
+        buffer_bytes = buffer ? bytes : 0;
+    }
+    if (!(current.cells = buffer))
         return fail("out of memory for %s of cells", cli_size((int64_t)bytes).text);
-    current.cells = buffer.bytes;
     return source->read(source, current.box.start, current.box.count, current.cells);
 }
 

@@ -71,7 +71,8 @@ bool source_read(const char *path, source_hints *hints, collection *contents)
     case HDF5:
     case NETCDF:
         hints->used_order = true;
-        return (kind == HDF5 ? hdf5_read : netcdf_read)(path, contents) &&
+        return (kind == HDF5 ? load_rich_formats()->hdf5_read
+                             : load_rich_formats()->netcdf_read)(path, contents) &&
                conventions_interpret(contents, hints->layout.order);
     case ZIP:
         return fail("%s is an archive; unzip it and import the .npy files", path);

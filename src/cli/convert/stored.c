@@ -11,6 +11,18 @@ static bool read_cells(const array *self, const int64_t *start, const int64_t *c
     return library_ok(kiln_checkpoint_read(self->context, &wanted, 1));
 }
 
+/* A slab that cuts through a piece of few blocks reads much of it twice. */
+static void note_small_pieces(const kiln_checkpoint *checkpoint, const kiln_field_info *field,
+                              array *stored)
+{
+    enum { FEW_BLOCKS = 16 };
+    kiln_box_info piece;
+    if (!field->file && kiln_checkpoint_box(checkpoint, field->name, 0, &piece) &&
+        array_count_cells(stored, piece.count) * (int64_t)field->element_size <=
+            FEW_BLOCKS * kiln_checkpoint_info(checkpoint)->block_size)
+        memcpy(stored->chunk, piece.count, sizeof stored->chunk);
+}
+
 array *stored_array(kiln_checkpoint *checkpoint, const kiln_field_info *field)
 {
     array *stored = array_new(field->name, field->dtype, field->element_size);
@@ -21,6 +33,7 @@ array *stored_array(kiln_checkpoint *checkpoint, const kiln_field_info *field)
     memcpy(stored->shape, field->shape, sizeof stored->shape);
     memcpy(stored->origin, field->origin, sizeof stored->origin);
     memcpy(stored->spacing, field->spacing, sizeof stored->spacing);
+    note_small_pieces(checkpoint, field, stored);
     stored->read = read_cells;
     stored->context = checkpoint;
     stored->field = field;

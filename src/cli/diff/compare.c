@@ -13,6 +13,7 @@ typedef struct stream {
     diff_pair **pairs;
     cli_course *courses[SIDES];
     size_t count;
+    diff_tiler tiler;
     cli_feed *feeds[SIDES];
     int64_t done_bytes;
     int64_t total_bytes;
@@ -68,21 +69,27 @@ static void compare_values(const diff_job *job, diff_pair *pair)
                     a->data, b->data);
 }
 
-static bool compare_fields(const diff_job *job, stream *state, size_t number)
+static bool compare_tile(const diff_job *job, stream *state, size_t number, const cli_box *tile)
 {
     diff_pair *pair = state->pairs[number];
-    const cli_tiling *tiling = &state->courses[SIDE_A][number].tiling;
-    for (cli_box tile = {0}; cli_next_tile(tiling, &tile);) {
-        const char *cells[SIDES];
+    const cli_course *courses[SIDES] = {&state->courses[SIDE_A][number],
+                                        &state->courses[SIDE_B][number]};
+    cli_tiling slabs =
+        cli_course_slabs(courses[courses[SIDE_A]->slab_cells ? SIDE_A : SIDE_B], tile);
+    const char *cells[SIDES] = {NULL, NULL};
+    for (cli_box slab = {0}; cli_next_tile(&slabs, &slab);) {
         for (int side = 0; side < SIDES; side++) {
-            cells[side] = cli_feed_take(state->feeds[side]);
+            if (!cells[side] || courses[side]->slab_cells)
+                cells[side] = cli_feed_take(state->feeds[side]);
             if (!cells[side]) {
                 cli_error("%s", cli_feed_error(state->feeds[side]));
                 return false;
             }
         }
-        compare_box(job, pair, &tile, tiling->order, cells[SIDE_A], cells[SIDE_B]);
-        state->done_bytes += cli_box_cells(&tile) * (int64_t)pair->size[SIDE_A];
+        compare_box(job, pair, &slab, slabs.order, cells[SIDE_A], cells[SIDE_B]);
+        for (int side = 0; side < SIDES; side++)
+            cells[side] += (size_t)cli_box_cells(&slab) * pair->size[side];
+        state->done_bytes += cli_box_cells(&slab) * (int64_t)pair->size[SIDE_A];
         cli_progress(state->done_bytes, state->total_bytes);
     }
     return true;
@@ -100,9 +107,8 @@ static bool fields_compare(const diff_job *job, const diff_pair *pair)
 static void settle_or_queue(const diff_job *job, stream *state, diff_pair *pair)
 {
     if (fields_compare(job, pair)) {
-        cli_tiling tiling = diff_tiles_to_read(job, pair);
-        for (int side = 0; side < SIDES; side++)
-            state->courses[side][state->count] = (cli_course){pair->field[side], tiling};
+        diff_tiler_cut(&state->tiler, pair, &state->courses[SIDE_A][state->count],
+                       &state->courses[SIDE_B][state->count]);
         state->pairs[state->count++] = pair;
         state->total_bytes = add_bytes(state->total_bytes, pair->field[SIDE_A]->raw_bytes);
     } else if (pair->value[SIDE_A] && pair->value[SIDE_B]) {
@@ -116,22 +122,26 @@ static void settle_or_queue(const diff_job *job, stream *state, diff_pair *pair)
 
 bool diff_compare(diff_job *job)
 {
-    stream state = {.pairs = cli_allocate(job->pair_count, sizeof(diff_pair *))};
+    stream state = {.pairs = cli_allocate(job->pair_count, sizeof(diff_pair *)),
+                    .tiler = diff_tiler_start(job)};
     for (int side = 0; side < SIDES; side++)
         state.courses[side] = cli_allocate(job->pair_count, sizeof(cli_course));
     for (size_t i = 0; i < job->pair_count; i++)
         settle_or_queue(job, &state, &job->pairs[i]);
     for (int side = 0; side < SIDES; side++)
-        state.feeds[side] = cli_feed_start(job->checkpoint[side], state.courses[side], state.count);
+        state.feeds[side] = cli_feed_start(job->checkpoint[side], state.courses[side], state.count,
+                                           state.tiler.usual_bytes);
 
     bool read = true;
     for (size_t i = 0; read && i < state.count; i++)
-        read = compare_fields(job, &state, i);
+        for (cli_box tile = {0}; read && cli_next_tile(&state.courses[SIDE_A][i].tiling, &tile);)
+            read = compare_tile(job, &state, i, &tile);
     cli_progress_clear();
     for (int side = 0; side < SIDES; side++) {
         cli_feed_stop(state.feeds[side]);
         free(state.courses[side]);
     }
+    diff_tiler_free(&state.tiler);
     free(state.pairs);
     return read;
 }
