@@ -75,6 +75,9 @@ PIECES = {
     "columns": grid(SHAPE, (1, 11, 10)),
     "crumbs": grid(SHAPE, (17, 30, 9)),
     "halves": grid(SHAPE, (1, 1, 2)),
+    "uneven": [[(start, *corner[1:]), (count, *extents[1:])]
+               for start, count in ((0, 10), (10, 40), (50, 33))
+               for corner, extents in grid(SHAPE, (1, 20, 6))],
     "no-grid": [[(0, 0, 0), (40, 100, 131)], [(0, 100, 0), (40, 150, 131)],
                 [(40, 0, 0), (43, 250, 7)], [(40, 0, 7), (43, 250, 124)]],
 }
@@ -90,6 +93,7 @@ def publish_in_pieces(store, cells, pieces):
     ("bricks", "bricks", "C"), ("bricks", "bricks", "F"), ("crumbs", "crumbs", "C"),
     ("global", "bricks", "C"), ("global", "columns", "C"), ("columns", "global", "C"),
     ("columns", "bricks", "C"), ("no-grid", "halves", "C"), ("global", "global", "F"),
+    ("global", "uneven", "C"), ("uneven", "uneven", "C"),
 ])
 def test_any_pieces_are_compared_whole_and_read_about_once(a_pieces, b_pieces, b_order):
     random = np.random.default_rng(5)

@@ -164,3 +164,17 @@ class TestThereAndBack:
                    "--step", "8", "--time", "9")
         assert set(latest().values) == {"step", "time"}
         self.check(extension)
+
+
+@pytest.mark.parametrize("kind", ["numbers", "text", "too-long", "too-short"])
+def test_a_malformed_list_of_scales_is_ignored(kind):
+    with h5py.File("in.h5", "w") as file:
+        file["u"], file["x"] = sample(shape=(4, 4)), numpy.arange(4.0) + 7
+        file["x"].make_scale()
+        lists = numpy.empty(40 if kind == "too-long" else 1, h5py.vlen_dtype(h5py.ref_dtype))
+        for place in range(len(lists)):
+            lists[place] = numpy.array([file["x"].ref], h5py.ref_dtype)
+        file["u"].attrs["DIMENSION_LIST"] = {"numbers": [1, 2], "text": ["x", "x"]}.get(kind, lists)
+    kiln("import", "in.h5", "-o", "store")
+    assert_same(latest().fields["u"], sample(shape=(4, 4)))
+    assert described(latest(), "u")["origin"] == [0, 0]

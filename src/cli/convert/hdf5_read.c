@@ -132,13 +132,6 @@ static int by_reference(const void *a, const void *b)
     return memcmp(a, b, sizeof(hobj_ref_t));
 }
 
-static known_scale identify(hid_t dataset, array *axis)
-{
-    known_scale scale = {.axis = axis};
-    H5Rcreate(&scale.reference, dataset, ".", H5R_OBJECT, -1);
-    return scale;
-}
-
 static herr_t add_dataset(reader *self, hid_t dataset, const char *link)
 {
     hid_t type = memory_type(H5Dget_type(dataset));
@@ -166,7 +159,8 @@ static herr_t add_dataset(reader *self, hid_t dataset, const char *link)
     if (added->is_axis) {
         added->axes[0] = added;
         known_scale *scale = pool_alloc(1, sizeof *scale);
-        *scale = identify(dataset, added);
+        scale->axis = added;
+        H5Rcreate(&scale->reference, dataset, ".", H5R_OBJECT, -1);
         pool_index(scale, &self->scales, by_reference);
     }
     collection_add(self->contents, added);
@@ -192,26 +186,35 @@ static herr_t visit_link(hid_t root, const char *link, const H5L_info_t *info, v
     return result;
 }
 
-static herr_t visit_scale(hid_t dataset, unsigned axis, hid_t scale, void *context)
+static array *first_fitting_scale(const reader *self, const hvl_t *references, int64_t length)
 {
-    (void)dataset;
-    array *field = context;
-    const reader *self = ((const dataset_place *)field->context)->file;
-    known_scale wanted = identify(scale, NULL);
-    known_scale *const *found = tfind(&wanted, &self->scales, by_reference);
-    if (!found || (*found)->axis->shape[0] != field->shape[axis])
-        return 0;
-    field->axes[axis] = (*found)->axis;
-    return 1;
+    for (size_t i = 0; i < references->len; i++) {
+        known_scale *const *found =
+            tfind((const hobj_ref_t *)references->p + i, &self->scales, by_reference);
+        if (found && (*found)->axis->shape[0] == length)
+            return (*found)->axis;
+    }
+    return NULL;
 }
 
+/* H5DSiterate_scales would open each scale once for every dataset that uses it. */
 static void attach_axes(const reader *self, array *field)
 {
     const dataset_place *place = field->context;
-    hid_t dataset = H5Dopen2(self->file, place->link, H5P_DEFAULT);
-    for (int axis = 0; axis < field->ndim; axis++)
-        H5DSiterate_scales(dataset, (unsigned)axis, NULL, visit_scale, field);
-    H5Dclose(dataset);
+    hid_t attribute =
+        H5Aopen_by_name(self->file, place->link, "DIMENSION_LIST", H5P_DEFAULT, H5P_DEFAULT);
+    hid_t space = H5Aget_space(attribute);
+    hid_t type = H5Tvlen_create(H5T_STD_REF_OBJ);
+    hvl_t lists[KILN_MAX_DIMS] = {0};
+    if (H5Sget_simple_extent_npoints(space) == field->ndim && H5Aread(attribute, type, lists) >= 0)
+        for (int axis = 0; axis < field->ndim; axis++) {
+            array *scale = first_fitting_scale(self, &lists[axis], field->shape[axis]);
+            field->axes[axis] = scale ? scale : field->axes[axis];
+            H5free_memory(lists[axis].p);
+        }
+    H5Tclose(type);
+    H5Sclose(space);
+    H5Aclose(attribute);
 }
 
 bool hdf5_read(const char *path, collection *contents)

@@ -236,8 +236,10 @@ static int run(int argc, char **argv)
     bool going = import_options_parse(&self.asked, argc, argv);
     self.step = self.asked.step < 0 ? 0 : self.asked.step;
     self.time = isnan(self.asked.time) ? 0 : self.asked.time;
-    /* All are read before any warning is printed, as reading can start the command anew. */
     cli_words sources = self.asked.sources;
+    for (int i = 0; going && i < sources.count; i++)
+        source_prefetch(sources.items[i]);
+    /* All are read before any warning is printed, as reading can start the command anew. */
     collection *contents = pool_alloc((size_t)sources.count, sizeof *contents);
     for (int i = 0; going && i < sources.count; i++)
         going = source_read(sources.items[i], &self.asked.hints, &contents[i]);

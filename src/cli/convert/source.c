@@ -1,6 +1,7 @@
 #include "cli/convert/source.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -48,6 +49,19 @@ static bool read_headerless(const char *path, source_hints *hints, collection *c
     layout.order = layout.order ? layout.order : KILN_ORDER_C;
     hints->used_layout = hints->used_order = true;
     return bin_read(path, &layout, hints->big_endian, contents);
+}
+
+void source_prefetch(const char *path)
+{
+    enum { SMALL_BYTES = 256 << 10 };
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size > SMALL_BYTES)
+        return;
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor >= 0) {
+        posix_fadvise(descriptor, 0, 0, POSIX_FADV_WILLNEED);
+        close(descriptor);
+    }
 }
 
 bool source_read(const char *path, source_hints *hints, collection *contents)

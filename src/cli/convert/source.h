@@ -13,6 +13,8 @@ typedef struct source_hints {
     bool used_order;
 } source_hints;
 
+/* Starts to fetch a small file, so that many need not wait for the device in turn. */
+void source_prefetch(const char *path);
 bool source_read(const char *path, source_hints *hints, collection *contents);
 
 /* Cuts every array that has the axis to one index of it, and sets `*used` if there is one. */
