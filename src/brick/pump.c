@@ -93,8 +93,10 @@ static void retire_batches(struct transfer *transfer)
     size_t done = MIN(transfer->exchanged, workers_finished(transfer->workers));
     for (; transfer->retired < done; transfer->retired++) {
         const struct batch *batch = &transfer->plan.batches.items[transfer->retired];
+        const struct block *blocks = transfer->plan.blocks.items;
         if (transfer->opened < transfer->plan.batches.count)
-            file_set_recycle(transfer->files, batch->data, (size_t)batch->bytes);
+            for (size_t i = batch->first_block; i < batch->block_end; i++) /* the rest is unread */
+                file_set_recycle(transfer->files, batch->data + blocks[i].at, blocks[i].bytes);
         ring_give_back(&transfer->ring, batch->ring_end);
         if (transfer->request.verify)
             read_report(transfer, batch);
