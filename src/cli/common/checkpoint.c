@@ -9,8 +9,8 @@ enum { CHOICES_SHOWN = 12 };
 kiln_checkpoint *cli_open(const char *path, int64_t step)
 {
     kiln_checkpoint *checkpoint = NULL;
-    /* Reads are a few tiles long and run beside other work, so a larger ring gains nothing. */
-    kiln_status status = kiln_checkpoint_open(&checkpoint, MPI_COMM_NULL, path, step, "buffer=8M");
+    /* Enough requests in flight for many small files, and little memory beside the tiles. */
+    kiln_status status = kiln_checkpoint_open(&checkpoint, MPI_COMM_NULL, path, step, "buffer=12M");
     if (status == KILN_EMPTY)
         cli_error("%s holds no checkpoint", path);
     else if (status != KILN_OK)
