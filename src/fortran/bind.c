@@ -3,17 +3,6 @@
 
 #include <stdlib.h>
 
-#define EXPORT_FOR_EACH_TYPE(function)                                                             \
-    EXPORT_AS(function##_int8, function);                                                          \
-    EXPORT_AS(function##_int16, function);                                                         \
-    EXPORT_AS(function##_int32, function);                                                         \
-    EXPORT_AS(function##_int64, function);                                                         \
-    EXPORT_AS(function##_float32, function);                                                       \
-    EXPORT_AS(function##_float64, function);                                                       \
-    EXPORT_AS(function##_complex64, function);                                                     \
-    EXPORT_AS(function##_complex128, function);                                                    \
-    EXPORT_AS(function##_bool, function)
-
 static void report(int *status, kiln_status result)
 {
     if (status)
@@ -43,57 +32,6 @@ static bool read_reals(descriptor list, int count, double *numbers)
     return true;
 }
 
-/* The optional arguments that every form of kiln_bind ends with. */
-typedef struct extras {
-    descriptor origin, spacing, optional;
-    const int *lossy;
-    const double *error_bound;
-    descriptor allow_lossy;
-} extras;
-
-static kiln_status bind_field(kiln_store *store, descriptor name, kiln_field *field, extras given)
-{
-    field->name = C_STRING(name);
-    require(read_reals(given.origin, field->ndim, field->origin) &&
-                read_reals(given.spacing, field->ndim, field->spacing),
-            &field->problem, "origin and spacing must hold one number for each dimension");
-    field->optional = is_on(given.optional);
-    field->lossy = given.lossy ? (kiln_lossy)*given.lossy : KILN_LOSSY_NONE;
-    field->error_bound = given.error_bound ? *given.error_bound : 0;
-    field->allow_lossy = is_on(given.allow_lossy);
-    return kiln_bind(store, field);
-}
-
-static void bind(kiln_store **store, descriptor name, descriptor array, descriptor shape,
-                 descriptor start, descriptor halo, descriptor shared, descriptor origin,
-                 descriptor spacing, descriptor optional, const int *lossy,
-                 const double *error_bound, descriptor allow_lossy, int *status)
-{
-    part cells = kiln_fortran_part(array, start, halo, shared);
-    if (!shape && !start)
-        memset(cells.box.start, 0, sizeof cells.box.start);
-    kiln_field field = kiln_fortran_field(&cells, shape);
-    extras given = {origin, spacing, optional, lossy, error_bound, allow_lossy};
-    report(status, bind_field(*store, name, &field, given));
-}
-EXPORT_FOR_EACH_TYPE(bind);
-
-static part box(descriptor array, descriptor start, descriptor halo, descriptor shared)
-{
-    return kiln_fortran_part(array, start, halo, shared);
-}
-EXPORT_FOR_EACH_TYPE(box);
-
-static part records(const void *address, descriptor array, descriptor start, descriptor halo,
-                    descriptor shared)
-{
-    part cells = kiln_fortran_part(array, start, halo, shared);
-    require(address == array->base_addr, &cells.problem,
-            "kiln_records needs c_loc(array) and that same array, not a copy");
-    return cells;
-}
-EXPORT_AS(records, records);
-
 static void bind_boxes(kiln_store **store, descriptor name, descriptor parts, descriptor shape,
                        descriptor origin, descriptor spacing, descriptor optional, const int *lossy,
                        const double *error_bound, descriptor allow_lossy, int *status)
@@ -117,8 +55,15 @@ static void bind_boxes(kiln_store **store, descriptor name, descriptor parts, de
     }
     field.boxes = boxes;
     field.box_count = (size_t)count;
-    extras given = {origin, spacing, optional, lossy, error_bound, allow_lossy};
-    report(status, bind_field(*store, name, &field, given));
+    field.name = C_STRING(name);
+    require(read_reals(origin, field.ndim, field.origin) &&
+                read_reals(spacing, field.ndim, field.spacing),
+            &field.problem, "origin and spacing must hold one number for each dimension");
+    field.optional = is_on(optional);
+    field.lossy = lossy ? (kiln_lossy)*lossy : KILN_LOSSY_NONE;
+    field.error_bound = error_bound ? *error_bound : 0;
+    field.allow_lossy = is_on(allow_lossy);
+    report(status, kiln_bind(*store, &field));
     free(boxes);
 }
 EXPORT_AS(bind_boxes, bind_boxes);
@@ -155,15 +100,6 @@ static void bind_record_list(kiln_store **store, descriptor name, const part *ce
 }
 EXPORT_AS(bind_record_list, bind_record_list);
 
-static void bind_list(kiln_store **store, descriptor name, descriptor array, descriptor count,
-                      const int *share, descriptor range_start, descriptor range_count,
-                      descriptor optional, int *status)
-{
-    part cells = kiln_fortran_part(array, NULL, NULL, NULL);
-    bind_record_list(store, name, &cells, count, share, range_start, range_count, optional, status);
-}
-EXPORT_FOR_EACH_TYPE(bind_list);
-
 static void bind_memory(kiln_store **store, descriptor name, void *data, int dtype, size_t count,
                         bool optional, int *status)
 {
@@ -172,10 +108,10 @@ static void bind_memory(kiln_store **store, descriptor name, void *data, int dty
 }
 EXPORT_AS(bind_memory, bind_memory);
 
-static void bind_value(kiln_store **store, descriptor name, descriptor value, descriptor optional,
+static void bind_value(kiln_store **store, descriptor name, const part *value, descriptor optional,
                        int *status)
 {
-    part cells = kiln_fortran_part(value, NULL, NULL, NULL);
+    part cells = *value;
     int64_t count = 1;
     for (int d = 0; d < cells.ndim; d++) {
         require(cells.box.count[d] < 2 ||
@@ -189,7 +125,7 @@ static void bind_value(kiln_store **store, descriptor name, descriptor value, de
         bind_memory(store, name, cells.box.data, cells.dtype, (size_t)count, is_on(optional),
                     status);
 }
-EXPORT_FOR_EACH_TYPE(bind_value);
+EXPORT_AS(bind_value, bind_value);
 
 static void unbind(kiln_store **store, descriptor name, int *status)
 {

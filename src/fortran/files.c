@@ -80,19 +80,19 @@ static int transfer(__typeof__(kiln_array_read) *call, const int *comm, descript
     return call(c_comm(comm), C_STRING(path), &field, settings);
 }
 
-static int array_write_on(const int *comm, descriptor path, descriptor array, descriptor shape,
-                          descriptor start, descriptor halo, descriptor options)
+static int array_write(const int *comm, descriptor path, descriptor array, descriptor shape,
+                       descriptor start, descriptor halo, descriptor options)
 {
     return transfer(kiln_array_write, comm, path, array, shape, start, halo, options);
 }
-EXPORT_FOR_EACH_COMM(array_write);
+EXPORT_AS(array_write, array_write);
 
-static int array_read_on(const int *comm, descriptor path, descriptor array, descriptor shape,
-                         descriptor start, descriptor halo, descriptor options)
+static int array_read(const int *comm, descriptor path, descriptor array, descriptor shape,
+                      descriptor start, descriptor halo, descriptor options)
 {
     return transfer(kiln_array_read, comm, path, array, shape, start, halo, options);
 }
-EXPORT_FOR_EACH_COMM(array_read);
+EXPORT_AS(array_read, array_read);
 
 static int array_inspect_on(const int *comm, descriptor path, kiln_array_info *info)
 {
@@ -100,8 +100,8 @@ static int array_inspect_on(const int *comm, descriptor path, kiln_array_info *i
 }
 EXPORT_FOR_EACH_COMM(array_inspect);
 
-static int locate_on(const int *comm, descriptor coords, descriptor count, descriptor start,
-                     descriptor shape)
+static int locate(const int *comm, descriptor coords, descriptor count, descriptor start,
+                  descriptor shape)
 {
     int64_t place[KILN_MAX_DIMS] = {0}, extents[KILN_MAX_DIMS] = {0};
     int64_t first[KILN_MAX_DIMS] = {0}, whole[KILN_MAX_DIMS] = {0};
@@ -120,4 +120,4 @@ static int locate_on(const int *comm, descriptor coords, descriptor count, descr
     }
     return status;
 }
-EXPORT_FOR_EACH_COMM(locate);
+EXPORT_AS(locate, locate);

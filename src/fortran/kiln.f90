@@ -1,7 +1,9 @@
 ! Kiln for Fortran. doc/fortran.md is the manual, and kiln.h describes each call.
 !
-! Arrays go from the caller straight to C, with no Fortran procedure between: on the way into
-! one, gfortran 12 copies a member array such as particles%x, or loses the member's offset.
+! gfortran (12 to 16) mishandles a member array such as cells%t. Passed to bind(c), it moves the
+! caller's own `cells` for good, so no public procedure that takes an array is bind(c). Passed to a
+! pointer it loses the member's offset, so binding refuses it. Passed otherwise it is copied in and
+! out, which suits the calls that keep no address.
 module kiln
     use, intrinsic :: iso_c_binding
     use mpi_f08, only: MPI_Comm, MPI_COMM_NULL
@@ -10,7 +12,7 @@ module kiln
 
     public :: kiln_version, kiln_last_error, kiln_string
     public :: kiln_open, kiln_close, kiln_bind, kiln_bind_list, kiln_bind_value, kiln_unbind
-    public :: kiln_box, kiln_records
+    public :: kiln_box, kiln_member, kiln_records
     public :: kiln_save, kiln_save_async, kiln_wait, kiln_restore, kiln_restored
     public :: kiln_next_candidate, kiln_restore_from, kiln_step, kiln_due, kiln_stopping
     public :: kiln_checkpoint_open, kiln_checkpoint_close, kiln_checkpoint_info
@@ -27,6 +29,9 @@ module kiln
     integer(c_int), bind(c, name='kiln_fortran_comm_null'), protected, public :: &
         kiln_fortran_comm_null = MPI_COMM_NULL%MPI_VAL
 
+    interface kiln_bind
+        module procedure bind_boxes
+    end interface
     interface kiln_bind_value
         module procedure bind_text, bind_logical
     end interface
@@ -50,6 +55,8 @@ module kiln
     end interface
 
 contains
+
+    include 'specifics.inc'
 
     ! The text of a C string, such as the `name` of a kiln_info.
     pure function kiln_string(characters) result(text)
@@ -81,6 +88,28 @@ contains
         text = string_at(c_last_error())
     end function
 
+    ! No pointer has an assumed type, so c_loc(array) is what proves that `array` is a target.
+    type(kiln_box) function kiln_records(address, array, start, halo, shared) result(cells)
+        type(c_ptr), value :: address
+        type(*), target, intent(inout) :: array(..)
+        type(*), intent(in), optional :: start(..), halo(..), shared(..)
+        cells = c_records(address, array, start, halo, shared)
+    end function
+
+    subroutine bind_boxes(store, name, boxes, shape, origin, spacing, optional, lossy, &
+                          error_bound, allow_lossy, status)
+        type(kiln_store), intent(in) :: store
+        character(*), intent(in) :: name
+        type(kiln_box), intent(in) :: boxes(..)
+        type(*), intent(in), optional :: shape(..)
+        real(c_double), intent(in), optional :: origin(:), spacing(:), error_bound
+        type(*), intent(in), optional :: optional(..), allow_lossy(..)
+        integer(c_int), intent(in), optional :: lossy
+        integer(c_int), intent(out), optional :: status
+        call c_bind_boxes(store, name, boxes, shape, origin, spacing, optional, lossy, &
+                          error_bound, allow_lossy, status)
+    end subroutine
+
     subroutine bind_text(store, name, value, optional, status)
         type(kiln_store), intent(in) :: store
         character(*), intent(in) :: name
@@ -101,6 +130,14 @@ contains
         call c_bind_memory(store, name, c_loc(value), KILN_INT32, 1_c_size_t, is_on(optional), &
                            status)
     end subroutine
+
+    ! gfortran 12 cannot pass an optional text on to C.
+    function or_blank(text)
+        character(*), intent(in), optional :: text
+        character(:), allocatable :: or_blank
+        or_blank = ''
+        if (present(text)) or_blank = text
+    end function
 
     logical(c_bool) function is_on(switch)
         logical, intent(in), optional :: switch
@@ -232,6 +269,14 @@ contains
         if (.not. c_associated(checkpoint%handle)) return
         call c_f_pointer(c_checkpoint_info(checkpoint%handle), stored)
         info = stored
+    end function
+
+    integer function kiln_checkpoint_read(checkpoint, name, array, start, halo) result(status)
+        type(kiln_checkpoint), intent(in) :: checkpoint
+        character(*), intent(in) :: name
+        type(*), intent(inout) :: array(..)
+        type(*), intent(in), optional :: start(..), halo(..)
+        status = c_checkpoint_read(checkpoint, name, array, start, halo)
     end function
 
     ! Whether the checkpoint holds a field or list of this name, and if so its description.

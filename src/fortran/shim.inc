@@ -1,9 +1,10 @@
 ! The functions of the C side that need no variant for each element type or communicator.
 ! Indices and switches are `type(*)` so that they may be of any kind; C checks their types.
 
-interface kiln_bind
-    subroutine kiln_fortran_bind_boxes(store, name, boxes, shape, origin, spacing, optional, &
-                                       lossy, error_bound, allow_lossy, status) bind(c)
+interface
+    subroutine c_bind_boxes(store, name, boxes, shape, origin, spacing, optional, lossy, &
+                            error_bound, allow_lossy, status) &
+        bind(c, name='kiln_fortran_bind_boxes')
         import
         type(kiln_store), intent(in) :: store
         character(*, c_char), intent(in) :: name
@@ -32,14 +33,23 @@ interface kiln_bind_list
 end interface
 
 interface
-    ! No pointer has an assumed type, so c_loc(array) is what proves that `array` is a target.
-    type(kiln_box) function kiln_records(address, array, start, halo, shared) &
+    type(kiln_box) function c_records(address, array, start, halo, shared) &
         bind(c, name='kiln_fortran_records')
         import
         type(c_ptr), value :: address
         type(*), target, intent(inout) :: array(..)
         type(*), intent(in), optional :: start(..), halo(..), shared(..)
     end function
+
+    subroutine c_bind_value(store, name, cells, optional, status) &
+        bind(c, name='kiln_fortran_bind_value')
+        import
+        type(kiln_store), intent(in) :: store
+        character(*, c_char), intent(in) :: name
+        type(kiln_box), intent(in) :: cells
+        type(*), intent(in), optional :: optional(..)
+        integer(c_int), intent(out), optional :: status
+    end subroutine
 
     subroutine kiln_unbind(store, name, status) bind(c, name='kiln_fortran_unbind')
         import
@@ -48,7 +58,35 @@ interface
         integer(c_int), intent(out), optional :: status
     end subroutine
 
-    integer(c_int) function kiln_checkpoint_read(checkpoint, name, array, start, halo) &
+    integer(c_int) function c_array_write(comm, path, array, shape, start, halo, options) &
+        bind(c, name='kiln_fortran_array_write')
+        import
+        integer(c_int), intent(in) :: comm
+        character(*, c_char), intent(in) :: path
+        type(*), intent(in) :: array(..)
+        type(*), intent(in), optional :: shape(..), start(..), halo(..)
+        character(*, c_char), intent(in) :: options
+    end function
+
+    integer(c_int) function c_array_read(comm, path, array, shape, start, halo, options) &
+        bind(c, name='kiln_fortran_array_read')
+        import
+        integer(c_int), intent(in) :: comm
+        character(*, c_char), intent(in) :: path
+        type(*), intent(inout) :: array(..)
+        type(*), intent(in), optional :: shape(..), start(..), halo(..)
+        character(*, c_char), intent(in) :: options
+    end function
+
+    integer(c_int) function c_locate(comm, coords, count, start, shape) &
+        bind(c, name='kiln_fortran_locate')
+        import
+        integer(c_int), intent(in) :: comm
+        type(*), intent(in) :: coords(..), count(..)
+        integer(c_int64_t), intent(out) :: start(:), shape(:)
+    end function
+
+    integer(c_int) function c_checkpoint_read(checkpoint, name, array, start, halo) &
         bind(c, name='kiln_fortran_checkpoint_read')
         import
         type(kiln_checkpoint), intent(in) :: checkpoint

@@ -68,7 +68,7 @@ contains
     subroutine views_are_bound_in_place()
         real(real64), allocatable, target :: global(:, :)
         real(real64), target :: local(-1:6, 0:6), wide(8, 5)
-        real(real64), pointer :: remapped(:, :)
+        real(real64), pointer :: remapped(:, :), member(:, :)
         real(real64), target :: flat(20)
         type(particle), target :: members(0:3, 5)
         complex(real64), target :: parts(4, 5)
@@ -87,9 +87,12 @@ contains
         call kiln_bind(store, 'local  ', local, [12_int64, 5_int64], [is, 1], [2, 1])
         call kiln_bind(store, trim(names(8:))//'ion', wide(1:7:2, 5:1:-1), [12, 5], [is, 1])
         call kiln_bind(store, growing, remapped, [12, 5])
-        call kiln_bind(store, 'member', members%mass, [12, 5], [is, 1])
-        call kiln_bind(store, 'member element', members(:, :)%velocity(2), [12, 5], [is, 1])
-        call kiln_bind(store, 'imaginary', parts%im, [12, 5], [is, 1])
+        member => members%mass
+        call kiln_bind(store, 'member', kiln_member(member, [is, 1]), [12, 5])
+        member => members(:, :)%velocity(2)
+        call kiln_bind(store, 'member element', kiln_member(member, [is, 1]), [12, 5])
+        member => parts%im
+        call kiln_bind(store, 'imaginary', kiln_member(member, [is, 1]), [12, 5])
         global(is:is + 3, 1:5) = mine
         local(1:4, 1:5) = mine
         wide(1:7:2, 5:1:-1) = mine
@@ -186,9 +189,11 @@ contains
     subroutine lists_return_as_written_evenly_or_by_range()
         type(particle), target :: particles(9)
         real(real64), target :: position(3, 9)
+        real(real64), pointer :: mass(:)
         integer(int64), target :: n
         integer :: i, first
 
+        mass => particles%mass
         n = 3*rank
         first = merge(4, 1, rank == 2)
         particles = [(particle(i, 10*i, 0), i=first, first + 8)]
@@ -196,7 +201,7 @@ contains
         call ok(kiln_open(store, MPI_COMM_WORLD, 'lists'))
         call kiln_bind_list(store, 'particles', kiln_records(c_loc(particles), particles), n)
         call kiln_bind_list(store, 'position', position, n)
-        call kiln_bind_list(store, 'mass', particles%mass, n)
+        call kiln_bind_list(store, 'mass', kiln_member(mass), n)
         call ok(kiln_save(store, 1, 0._real64))
         n = 0
         particles%id = 0
@@ -205,13 +210,14 @@ contains
 
         call kiln_unbind(store, 'particles')
         call kiln_bind_list(store, 'position', position, n, KILN_SHARE_EVENLY)
-        call kiln_bind_list(store, 'mass', particles%mass, n, share=KILN_SHARE_EVENLY)
+        call kiln_bind_list(store, 'mass', kiln_member(mass), n, share=KILN_SHARE_EVENLY)
         call ok(kiln_restore(store, KILN_LATEST))
         call check(n == 3 .and. all(position(:, :3) == cells(1, 3, 3*rank + 1, 3*rank + 3)), 'even')
         call check(particles(1)%mass == 30*rank + 10, 'a member, evenly')
 
         call kiln_unbind(store, 'position')
-        call kiln_bind_list(store, 'mass', particles%mass, n, range_start=8 - rank, range_count=2)
+        call kiln_bind_list(store, 'mass', kiln_member(mass), n, range_start=8 - rank, &
+                            range_count=2)
         call ok(kiln_restore(store, KILN_LATEST))
         call check(n == 2 .and. particles(2)%mass == 90 - 10*rank, 'a range')
         call ok(kiln_close(store))
@@ -239,6 +245,7 @@ contains
         call ok(kiln_checkpoint_read(checkpoint, 'u', patch, [rank + 1, 2], halo=[1, 1]))
         call check(all(patch(2:3, 2:4) == cells(rank + 1, rank + 2, 2, 4)), 'a box')
         call check(count(patch == -1) == 14, 'its halo')
+        members = particle(0, 0, 0)
         call ok(kiln_checkpoint_read(checkpoint, 'u', members%mass, [5, 3]))
         call check(all(members%mass == cells(5, 6, 3, 4)), 'a box into members')
         call ok(kiln_checkpoint_read(checkpoint, 'u', whole))

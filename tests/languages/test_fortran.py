@@ -42,6 +42,10 @@ def test_the_interface_under_mpi():
     assert np.array_equal(positions, 100.0 * np.arange(1, 4) + np.arange(1, 10)[:, None])
 
 
+def test_member_arrays_are_right_or_refused():
+    run(built("tests/languages/fortran_members"))
+
+
 def test_the_atmosphere_restarts_bit_for_bit_on_another_process_grid():
     atmosphere = built("doc/examples/atmosphere")
     run(atmosphere, "undisturbed", 60)
@@ -67,6 +71,7 @@ real :: plain(4)
 real, parameter :: constant(4) = 0
 type(point), target :: points(4)
 type(point) :: plain_points(4)
+real, pointer :: x(:)
 integer(c_int64_t), target :: n
 integer(c_int64_t) :: plain_n
 character(4), target :: text
@@ -79,12 +84,15 @@ end
 @pytest.mark.parametrize("call, good, bad", [
     ("kiln_bind(store, 'u', {})", "good(::2)", ["plain", "plain(::2)", "good + 1", "(good)",
                                                 "constant", "[1.0, 2.0]", "good([1, 3])"]),
-    ("kiln_bind(store, 'u', {})", "points%x", ["plain_points%x", "points"]),
-    ("kiln_bind(store, 'u', [kiln_box({})])", "good", ["plain", "2*good"]),
+    ("kiln_bind(store, 'u', {})", "kiln_member(x)",
+     ["kiln_member(points%x)", "kiln_member(points(:)%x)", "plain_points%x", "points"]),
+    ("kiln_bind(store, 'u', [kiln_box({})])", "good", ["plain", "2*good", "good([1, 3])"]),
     ("kiln_bind(store, 'u', kiln_records({}))", "c_loc(points), points",
-     ["c_loc(plain_points), plain_points", "c_loc(points), (points)"]),
-    ("kiln_bind_list(store, 'u', {})", "good, n", ["plain, n", "good, plain_n", "good, n + 1"]),
-    ("kiln_bind_value(store, 'u', {})", "good(1)", ["plain(1)", "1.0", ".true."]),
+     ["c_loc(plain_points), plain_points", "c_loc(points), (points)",
+      "c_loc(points), points([1, 2])"]),
+    ("kiln_bind_list(store, 'u', {})", "good, n",
+     ["plain, n", "good, plain_n", "good, n + 1", "good([1, 3]), n"]),
+    ("kiln_bind_value(store, 'u', {})", "good(1)", ["plain(1)", "1.0", ".true.", "good([1, 2])"]),
     ("kiln_bind_value(store, 'u', {})", "text", ["plain_text", "'rk4'", "trim(text)"]),
 ])
 def test_a_temporary_cannot_be_bound(call, good, bad):
