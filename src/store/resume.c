@@ -17,18 +17,19 @@ static kiln_status settle(kiln_store *store)
 
 static bool starts_fresh(const kiln_store *store)
 {
-    return store->engine.options.start_fresh && !store->resumes_own_work && !*store->parent;
+    return store->engine.options.start_fresh && !store->resumes_own_work &&
+           store->newest_sequence <= store->last_at_open;
 }
 
-/* A restarted job must not fall back to a checkpoint that its fresh start left behind. */
+/* A job must not fall back to a checkpoint that its fresh start left behind. */
 static kiln_status check_own_work(const kiln_store *store, const kiln_checkpoint *candidate)
 {
-    if (store->engine.team.rank != 0 ||
-        strcmp(candidate->metadata.info.job, store->writer.identity.job) == 0)
+    const kiln_info *info = &candidate->metadata.info;
+    if (store->engine.team.rank != 0 || info->sequence > store->last_at_open ||
+        (store->resumes_own_work && strcmp(info->job, store->writer.identity.job) == 0))
         return KILN_OK;
     return FAIL(KILN_ERR_STATE,
-                "no checkpoint that this job saved is usable, and start=fresh rules out %s, which "
-                "another job saved",
+                "no checkpoint that this job saved is usable, and start=fresh rules out %s",
                 candidate->path);
 }
 
@@ -54,7 +55,7 @@ static kiln_status search(kiln_store *store, kiln_checkpoint *candidate, int64_t
         checkpoint_search(candidate, store->path, step, store->engine.options.max_restarts);
     store->newest_sequence = MAX(store->newest_sequence, candidate->newest_sequence);
     store->last_sequence = MAX(store->last_sequence, candidate->last_sequence);
-    if (status == KILN_OK && step == KILN_LATEST && store->resumes_own_work)
+    if (status == KILN_OK && step == KILN_LATEST && store->engine.options.start_fresh)
         return team_follow(&store->engine.team, check_own_work(store, candidate));
     return status;
 }

@@ -30,19 +30,19 @@ static kiln_status become_writer(kiln_store *store, struct opening *opening)
     return KILN_OK;
 }
 
-/* Whether this job wrote the newest checkpoint whose metadata is sound. */
+/* Whether this job wrote the newest checkpoint. One too damaged to tell may be its own, and then
+ * the job must not start over in silence. */
 static kiln_status find_own_work(const struct listing *listing, const char *job, bool *found)
 {
-    kiln_status status = KILN_ERR_DAMAGED;
-    for (size_t i = listing->checkpoints.count; status == KILN_ERR_DAMAGED && i-- > 0;) {
-        const struct published *place = &listing->checkpoints.items[i];
-        char path[PATH_MAX];
-        TRY(fs_path(path, "%s/%s", listing->store, place->name));
-        struct metadata metadata;
-        status = checkpoint_describe(&metadata, path, place);
-        *found = status >= 0 && *job && strcmp(metadata.info.job, job) == 0;
-        metadata_free(&metadata);
-    }
+    if (listing->checkpoints.count == 0 || !*job)
+        return KILN_OK;
+    const struct published *place = &listing->checkpoints.items[listing->checkpoints.count - 1];
+    char path[PATH_MAX];
+    TRY(fs_path(path, "%s/%s", listing->store, place->name));
+    struct metadata metadata;
+    kiln_status status = checkpoint_describe(&metadata, path, place);
+    *found = status == KILN_ERR_DAMAGED || (status >= 0 && strcmp(metadata.info.job, job) == 0);
+    metadata_free(&metadata);
     return status == KILN_ERR_DAMAGED || status == KILN_ERR_VERSION ? KILN_OK : status;
 }
 
@@ -98,7 +98,7 @@ static kiln_status open_directory(kiln_store *store, const char *path, const cha
     COPY_TEXT(store->path, opening.path);
     COPY_TEXT(store->from, opening.from);
     store->newest_sequence = opening.newest_sequence;
-    store->last_sequence = opening.last_sequence;
+    store->last_at_open = store->last_sequence = opening.last_sequence;
     store->resumes_own_work = opening.resumes_own_work;
     store->unwritable = opening.unwritable;
     if (store->newest_sequence > 0 && !store->engine.options.needs_no_restore)

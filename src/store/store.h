@@ -23,7 +23,8 @@ struct kiln_store {
     struct failure unwritable;
     int64_t newest_sequence; /* of the checkpoints that this job has seen in the store */
     int64_t last_sequence;   /* the highest that is taken */
-    bool resumes_own_work;   /* despite start=fresh, as the job was requeued after it had saved */
+    int64_t last_at_open;    /* any later one is this job's */
+    bool resumes_own_work;   /* despite start=fresh, as the job was restarted after it had saved */
     char run[UUID_SIZE];     /* "" until a new run first saves; only rank 0's is ever written */
     char parent[UUID_SIZE];
 

@@ -101,17 +101,22 @@ def test_a_fresh_start_is_not_repeated_after_a_crash(supervise):
     assert outcome(job, STOPPED) == ("stopped", 3)
 
 
+@pytest.mark.parametrize("damage", [
+    'printf damage 1<>"$(echo s/*-step-7/fields/*)"',
+    "truncate -s 8 s/*-step-7/fields/*",
+    "truncate -s 8 s/*-step-7/metadata.json",
+])
 @pytest.mark.parametrize("slurm", ["", "export SLURM_JOB_ID=$$"], ids=["alone", "a job a launch"])
-def test_a_relaunch_never_falls_back_to_what_a_fresh_start_left_behind(slurm):
+def test_a_relaunch_neither_starts_over_nor_takes_what_a_fresh_start_left_behind(slurm, damage):
     run(*heat("s", 5), ranks=1)
     spoil_and_crash = f"""{slurm}
         "$@" || exit
-        for file in s/*-step-7/fields/*; do printf damage 1<>"$file"; done; exit 1"""
+        {damage}; exit 1"""
     result = kiln("run", "s", "--retries", "1", "--retry-delay", "10ms", "--", "sh", "-c",
                   spoil_and_crash, "sh", *mpiexec(1), *heat("s", 7, "start=fresh"), status=1)
     assert result.stdout.count("starting at step 0") == 1 and "resuming" not in result.stdout
     assert "start=fresh rules out" in result.stderr
-    assert steps_in("s") == [5, 7]
+    assert len(list(Path("s").glob("*-step-*"))) == 2
 
 
 @pytest.mark.parametrize("slurm, word", [

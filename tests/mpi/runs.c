@@ -150,6 +150,22 @@ static void a_requeued_job_does_not_fall_back_to_what_it_was_told_to_leave(void)
     unsetenv("SLURM_RESTART_COUNT");
 }
 
+static void a_fresh_job_rolls_back_to_its_seed_or_its_own_work_only(void)
+{
+    save_steps(NULL, 1);
+    move_path(STORE, "seed");
+    save_steps(NULL, 3);
+    job run = job_start("start=fresh,from=seed,keep=1");
+    job_restore(&run, KILN_LATEST, 1);
+    job_restore(&run, KILN_LATEST, 1);
+    job_save(&run, 7);
+    job_restore(&run, KILN_LATEST, 7);
+    CHECK_STEPS("1 2 3 7");
+    spoil_data(7);
+    EXPECT(kiln_restore(run.store, KILN_LATEST, NULL), KILN_ERR_STATE, "start=fresh|step-3");
+    job_end(&run);
+}
+
 static void from_seeds_an_empty_store_only(void)
 {
     save_steps(NULL, 2);
@@ -271,6 +287,7 @@ TEST_MAIN(CASE(the_latest_is_the_last_published),
           CASE(the_environment_makes_a_fresh_job_resume_and_leaves_it_free_to_save),
           CASE(a_requeued_job_resumes_its_own_work_despite_a_fresh_start),
           CASE(a_requeued_job_does_not_fall_back_to_what_it_was_told_to_leave),
+          CASE(a_fresh_job_rolls_back_to_its_seed_or_its_own_work_only),
           CASE(from_seeds_an_empty_store_only), CASE(a_checkpoint_opens_under_any_name),
           CASE(a_seed_that_is_missing_or_empty_is_not_a_fresh_start),
           CASE(rejected_checkpoints_are_passed_over), CASE(max_restarts_breaks_a_crash_loop),

@@ -25,15 +25,22 @@ typedef struct retry_policy {
     double delay;
 } retry_policy;
 
-/* 0 if there is no usable checkpoint. */
-static int64_t newest_sequence(const char *store)
+/* The sequence numbers of the newest checkpoints, or 0. */
+typedef struct progress {
+    int64_t published, usable;
+} progress;
+
+static progress progress_in(const char *store)
 {
     kiln_catalog *catalog = NULL;
-    const kiln_entry *newest =
-        kiln_catalog_read(&catalog, store) < 0 ? NULL : newest_usable(catalog);
-    int64_t sequence = newest ? newest->info.sequence : 0;
+    progress found = {0};
+    if (kiln_catalog_read(&catalog, store) >= 0 && catalog->count > 0) {
+        const kiln_entry *usable = newest_usable(catalog);
+        found.published = catalog->entries[catalog->count - 1].info.sequence;
+        found.usable = usable ? usable->info.sequence : 0;
+    }
     kiln_catalog_free(catalog);
-    return sequence;
+    return found;
 }
 
 /* By its id, the library tells the job's own checkpoints from those that start=fresh left behind.
@@ -46,12 +53,12 @@ static void name_job(void)
     free(id);
 }
 
-static launch_outcome supervise(supervisor *self, retry_policy policy, int64_t sequence_before,
+static launch_outcome supervise(supervisor *self, retry_policy policy, progress before,
                                 int64_t *launches)
 {
     for (supervisor_pause(self, 0); !self->stopping; supervisor_pause(self, policy.delay)) {
         /* A job that was told start=fresh would otherwise throw its own work away. */
-        if (newest_sequence(self->store) > sequence_before)
+        if (progress_in(self->store).published > before.published)
             setenv("KILN_RELAUNCHED", "1", 1);
         launch_outcome outcome = supervisor_launch(self);
         ++*launches;
@@ -94,15 +101,15 @@ static int run(int argc, char **argv)
 
     name_job();
     supervisor_take_signals(&self);
-    int64_t sequence_before = newest_sequence(self.store);
+    progress before = progress_in(self.store);
     int64_t launches = 0;
-    launch_outcome outcome = supervise(&self, policy, sequence_before, &launches);
+    launch_outcome outcome = supervise(&self, policy, before, &launches);
     if (outcome == LAUNCH_IMPOSSIBLE)
         return CLI_ERROR;
 
     /* A job that failed while stopping comes back too, but only as long as it gets further. */
     bool resumable = outcome == LAUNCH_STOPPED || (outcome == LAUNCH_FAILED && self.stopping &&
-                                                   newest_sequence(self.store) > sequence_before);
+                                                   progress_in(self.store).usable > before.usable);
     bool requeued = resumable && !no_requeue && !self.interrupted && slurm_requeue();
     if (json) {
         cli_json_object(NULL);
