@@ -78,6 +78,38 @@ kiln_status checkpoint_describe(struct metadata *metadata, const char *path,
     return status;
 }
 
+/* Zero if there is none. */
+static struct stat look_at_index(const kiln_checkpoint *checkpoint)
+{
+    char path[PATH_MAX];
+    struct stat facts;
+    bool is_found = fs_path(path, "%s/" INDEX_NAME, checkpoint->path) == KILN_OK &&
+                    fs_stat(path, &facts) == KILN_OK;
+    return is_found ? facts : (struct stat){0};
+}
+
+static kiln_status check_index(const kiln_checkpoint *checkpoint, const struct team *team)
+{
+    const struct metadata *metadata = &checkpoint->metadata;
+    kiln_status status =
+        transfer_check_index(team, checkpoint->path, &metadata->index,
+                             checkpoint->engine.options.name_wait, metadata->index_hash);
+    return team_follow(team, team->rank == 0 ? unless_deleted(status, checkpoint->path) : status);
+}
+
+kiln_status checkpoint_check_unreplaced(const kiln_checkpoint *checkpoint, const struct team *team)
+{
+    const struct stat *then = &checkpoint->index_facts;
+    struct stat now = team->rank == 0 ? look_at_index(checkpoint) : *then;
+    bool is_doubtful =
+        now.st_nlink > 0 && (now.st_ino != then->st_ino ||
+                             memcmp(&now.st_ctim, &then->st_ctim, sizeof now.st_ctim) != 0);
+    TRY(team_broadcast(team, &is_doubtful, sizeof is_doubtful));
+    return is_doubtful
+               ? ERROR_IN(check_index(checkpoint, team), "it has changed since it was opened")
+               : KILN_OK;
+}
+
 kiln_status checkpoint_load(kiln_checkpoint *checkpoint)
 {
     const struct team *team = &checkpoint->engine.team;
@@ -93,9 +125,9 @@ kiln_status checkpoint_load(kiln_checkpoint *checkpoint)
                                          checkpoint->place.sequence ? &checkpoint->place : NULL)));
     free(text);
     TRY(status);
-    status = transfer_check_index(team, path, &metadata->index,
-                                  checkpoint->engine.options.name_wait, metadata->index_hash);
-    return team_follow(team, team->rank == 0 ? unless_deleted(status, path) : status);
+    if (team->rank == 0)
+        checkpoint->index_facts = look_at_index(checkpoint);
+    return check_index(checkpoint, team);
 }
 
 static kiln_status search_for_caller(kiln_checkpoint *checkpoint, const char *path, int64_t step)

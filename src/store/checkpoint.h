@@ -14,6 +14,7 @@ struct kiln_checkpoint {
     struct engine engine;
     char path[PATH_MAX];
     struct metadata metadata;
+    struct stat index_facts; /* on rank 0, from just before the index was checked */
 
     /* Where checkpoint_search stands. */
     struct published place;                 /* zero unless found in a store */
@@ -32,6 +33,9 @@ kiln_status checkpoint_describe(struct metadata *metadata, const char *path,
 
 /* Loads the metadata at the checkpoint's `path`, and checks the index. */
 kiln_status checkpoint_load(kiln_checkpoint *checkpoint);
+
+/* After a read. Files are opened by their paths, where another checkpoint may lie by now. */
+kiln_status checkpoint_check_unreplaced(const kiln_checkpoint *checkpoint, const struct team *team);
 
 /* Local: damage in a checkpoint that was deleted meanwhile is KILN_ERR_NOT_FOUND. */
 kiln_status unless_deleted(kiln_status status, const char *path);

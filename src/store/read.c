@@ -40,6 +40,7 @@ kiln_status checkpoint_transfer(const kiln_checkpoint *checkpoint, struct engine
     TRY(checkpoint_request(checkpoint, engine, fields, count, &request));
     request.verify = verify;
     kiln_status status = transfer_run(&request);
+    THEN(status, checkpoint_check_unreplaced(checkpoint, &engine->team));
     if (status != KILN_ERR_DAMAGED)
         return status;
     return team_follow(&engine->team,

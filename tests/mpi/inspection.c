@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/time.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -221,7 +222,30 @@ static void a_broken_checkpoint_does_not_hide_the_others(void)
     EXPECT_LOCAL(kiln_catalog_read(&catalog, "nowhere"), KILN_ERR_NOT_FOUND, "nowhere");
 }
 
-TEST_MAIN(CASE(a_checkpoint_describes_its_save), CASE(fields_keep_their_description_and_rank_map),
+static void an_open_checkpoint_never_gives_the_cells_of_its_replacement(void)
+{
+    save_steps(NULL, 1);
+    kiln_checkpoint *checkpoint = open_checkpoint(STORE, 1);
+    sample *u = sample_split(&job_field, 0);
+    const char *index = path_of(1, "/blocks.idx");
+    ON_ROOT () {
+        CHECK(utimes(index, NULL) == 0); /* as against the purge of a scratch file system */
+    }
+    OK(kiln_checkpoint_read(checkpoint, &u->field, 1));
+    CHECK_SAMPLE(u, 1);
+
+    remove_tree(STORE);
+    job run = job_start(NULL);
+    sample_fill(run.u, 2);
+    OK(kiln_save(run.store, 1, 0));
+    job_end(&run);
+    EXPECT(kiln_checkpoint_read(checkpoint, &u->field, 1), KILN_ERR_DAMAGED, "since it was opened");
+    kiln_checkpoint_close(checkpoint);
+    sample_free(u);
+}
+
+TEST_MAIN(CASE(an_open_checkpoint_never_gives_the_cells_of_its_replacement),
+          CASE(a_checkpoint_describes_its_save), CASE(fields_keep_their_description_and_rank_map),
           CASE(statistics_match_a_plain_loop),
           CASE(statistics_leave_out_ghosts_and_non_finite_cells),
           CASE(a_broken_checkpoint_does_not_hide_the_others))
