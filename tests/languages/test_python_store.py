@@ -120,6 +120,16 @@ def test_a_read_only_array_saves_but_does_not_restore(store):
         store.restore()
 
 
+def test_a_restore_never_overwrites_the_members_that_a_view_leaves_out(store):
+    particles = np.zeros(3, [("x", "f8"), ("cache", "f8"), ("z", "f8")])
+    store.bind("p", particles[1:][["x", "z"]])
+    store.save(1)
+    particles["cache"] = 2
+    with pytest.raises(ValueError, match="each member apart"):
+        store.restore()
+    assert particles["cache"].tolist() == [2] * 3
+
+
 def test_errors_have_fitting_types(store, capfd):
     store.bind("u", np.zeros(2))
     store.save(1)

@@ -41,6 +41,10 @@ def require_array(array: object, what: str) -> Array:
 def require_writable(array: Array, name: str) -> None:
     if not array.flags.writeable:
         raise InvalidError(f"{name!r} is a read-only array")
+    members, base = array.dtype.names, array.base
+    if members and isinstance(base, np.ndarray) and set(members) < set(base.dtype.names or ()):
+        raise InvalidError(f"{name!r} is a view of some members, and filling its records would "
+                           "overwrite the others; pass each member apart")
 
 
 @functools.lru_cache
