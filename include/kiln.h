@@ -315,7 +315,7 @@ KILN_API bool kiln_restored(const kiln_store *store, const char *name);
  * every and mtbf; there is none by default) has passed, a deadline is near, an operator has asked
  * or a signal has come. Returns KILN_STOP when the program should exit. From the first call of
  * this or kiln_due until kiln_close, SIGUSR1 and SIGTERM to any rank mean "save and stop"; a
- * handler that the program installed before still runs. */
+ * handler that the program installed before still runs. A forked child is not affected. */
 KILN_CHECKED kiln_status kiln_step(kiln_store *store, int64_t step, double time);
 
 /* Collective. The decision of kiln_step without the save. When `*due` is true, prepare the

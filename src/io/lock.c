@@ -36,6 +36,11 @@ kiln_status lock_take(int *fd, const char *path, double wait)
     return status;
 }
 
+void lock_release(int fd)
+{
+    TEMP_FAILURE_RETRY(fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_UNLCK}));
+}
+
 kiln_status lock_write(int fd, const char *path, const void *record, size_t size)
 {
     TRY(fs_write_at(fd, path, record, size, 0));

@@ -8,8 +8,11 @@
 enum lock_state { LOCK_FREE, LOCK_HELD, LOCK_UNSUPPORTED };
 
 /* Creates the file if need be. KILN_ERR_BUSY after `wait` seconds. On a file system without
- * locks it succeeds. `*fd` is -1 after an error; closing it releases the lock. */
+ * locks it succeeds. `*fd` is -1 after an error. */
 kiln_status lock_take(int *fd, const char *path, double wait);
+
+/* Closing alone would leave the lock to the children that this process has forked. */
+void lock_release(int fd);
 
 /* Replaces the file's content by a record of fixed size. */
 kiln_status lock_write(int fd, const char *path, const void *record, size_t size);

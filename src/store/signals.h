@@ -1,4 +1,5 @@
-/* Counting SIGUSR1 and SIGTERM. The handler is there from the first watcher until the last. */
+/* Counting SIGUSR1 and SIGTERM. The handler is there from the first watcher until the last,
+ * but not in a forked child. */
 #ifndef KILN_STORE_SIGNALS_H
 #define KILN_STORE_SIGNALS_H
 

@@ -82,7 +82,10 @@ void writer_close(struct writer *writer, kiln_writer_state state)
 {
     if (writer->fd < 0)
         return;
-    write_record(writer, endings[state]);
+    if (writer->identity.pid == getpid()) { /* a forked child does not speak for the job */
+        write_record(writer, endings[state]);
+        lock_release(writer->fd);
+    }
     fs_close(writer->fd);
     writer->fd = -1;
 }
