@@ -25,7 +25,8 @@
 #define PICK(a, beats, b, unique) PICK_ONCE(a, beats, b, unique)
 #define PICK_ONCE(a, beats, b, unique)                                                             \
     __extension__({                                                                                \
-        __typeof__((a) + (b)) first##unique = (a), second##unique = (b);                           \
+        __auto_type first##unique = (a);                                                           \
+        __auto_type second##unique = (b);                                                          \
         first##unique beats second##unique ? first##unique : second##unique;                       \
     })
 

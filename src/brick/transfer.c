@@ -76,7 +76,7 @@ static kiln_status divide_arena(struct transfer *transfer)
     size_t size = bounce_bytes(transfer);
     for (size_t i = 0; i < COUNT_OF(rings); i++)
         size += rings[i]->capacity;
-    TRY(arena_reserve(request->arena, MAX(size, 1)));
+    TRY(arena_reserve(request->arena, MAX(size, 1U)));
     char *next = request->arena->base;
     for (size_t i = 0; i < COUNT_OF(rings); i++) {
         rings[i]->base = next;

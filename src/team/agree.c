@@ -66,7 +66,7 @@ static kiln_status quote_difference(const char *mine, const char *first)
     mine = mine[line] ? mine + line : "nothing more";
     first = first[line] ? first + line : "nothing more";
     return FAIL(KILN_ERR_INVALID, "ranks disagree: this rank has %.*s, where rank 0 has %.*s",
-                (int)MIN(strcspn(mine, "\n"), 2000), mine, (int)MIN(strcspn(first, "\n"), 2000),
+                (int)MIN(strcspn(mine, "\n"), 2000U), mine, (int)MIN(strcspn(first, "\n"), 2000U),
                 first);
 }
 

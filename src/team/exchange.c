@@ -12,8 +12,8 @@ static kiln_status receive_all(const struct team *team, char *inbox, size_t byte
     for (size_t arrived = 0; arrived < bytes;) {
         MPI_Status found;
         int length;
-        TRY(team_check(MPI_Recv(inbox + arrived, (int)MIN(bytes - arrived, INT_MAX), MPI_BYTE,
-                                MPI_ANY_SOURCE, PARCEL_TAG, team->comm, &found),
+        TRY(team_check(MPI_Recv(inbox + arrived, (int)MIN(bytes - arrived, (size_t)INT_MAX),
+                                MPI_BYTE, MPI_ANY_SOURCE, PARCEL_TAG, team->comm, &found),
                        "MPI_Recv"));
         MPI_Get_count(&found, MPI_BYTE, &length);
         arrived += (size_t)length;

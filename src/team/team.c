@@ -208,7 +208,7 @@ kiln_status team_gather(const struct team *team, const void *items, size_t count
     kiln_status status = ALLOCATE(offsets, team->size);
     THEN(status, ALLOCATE(all->counts, team->size));
     status = team_agree(team, status);
-    THEN(status, gather(team, items, (int)MIN(count, INT_MAX), item_size, all, offsets));
+    THEN(status, gather(team, items, (int)MIN(count, (size_t)INT_MAX), item_size, all, offsets));
     free(offsets);
     if (status < 0) {
         free(all->items);

@@ -36,8 +36,8 @@ START_TEST(bounds_and_sizes_do_not_wrap)
 START_TEST(the_lesser_and_the_greater_read_each_argument_once)
 {
     size_t counter = 4;
-    ck_assert_uint_eq(MIN(4, counter++), 4);
-    ck_assert_uint_eq(MAX(counter++, 0), 5);
+    ck_assert_uint_eq(MIN(4U, counter++), 4);
+    ck_assert_uint_eq(MAX(counter++, 0U), 5);
     ck_assert_uint_eq(counter, 6);
 }
 
