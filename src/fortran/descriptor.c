@@ -74,14 +74,30 @@ static void describe_dimension(part *cells, descriptor array, int d, int64_t hal
     cells->box.data = (char *)cells->box.data + halo * dim->sm;
 }
 
+static const char part_mark;
+
+static bool holds_parts(descriptor array)
+{
+    for (int d = 0; d < array->rank; d++)
+        if (array->dim[d].extent <= 0)
+            return false;
+    const void *mark = &part_mark;
+    return array->base_addr && array->elem_len == sizeof(part) &&
+           memcmp(array->base_addr, &mark, sizeof mark) == 0;
+}
+
 part kiln_fortran_part(descriptor array, descriptor start, descriptor halo, descriptor shared)
 {
-    part cells = {
-        .box.data = array->base_addr, .dtype = dtype_of(array), .element_size = array->elem_len};
+    part cells = {.mark = &part_mark,
+                  .box.data = array->base_addr,
+                  .dtype = dtype_of(array),
+                  .element_size = array->elem_len};
     const char **problem = &cells.problem;
 
     require(array->base_addr != NULL, problem, "the array is not allocated or associated");
     require(array->rank <= KILN_MAX_DIMS, problem, "the array has more than 8 dimensions");
+    require(!holds_parts(array), problem,
+            "pass the array itself here; kiln_box, kiln_member and kiln_records are for binding");
     if (*problem)
         return cells;
     cells.ndim = (unsigned char)array->rank;

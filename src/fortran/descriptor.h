@@ -24,6 +24,7 @@ size_t kiln_fortran_trimmed(descriptor text);
 /* The cells of one array that a rank owns. Fortran's type(kiln_box) holds one. */
 typedef union part {
     struct {
+        const void *mark; /* tells a part from the program's own records */
         kiln_box box;
         const char *problem;
         size_t element_size;

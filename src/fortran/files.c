@@ -1,11 +1,6 @@
 /* Opening stores and checkpoints from Fortran, box reads and array files. */
 #include "fortran/descriptor.h"
 
-/* type(MPI_Comm) is a struct of one integer, so both kinds arrive as a pointer to that. */
-#define EXPORT_FOR_EACH_COMM(function)                                                             \
-    EXPORT_AS(function##_f08, function##_on);                                                      \
-    EXPORT_AS(function##_integer, function##_on)
-
 #define NO_STEP (-2) /* which the library refuses */
 
 extern int kiln_fortran_comm_null;
@@ -15,15 +10,15 @@ static MPI_Comm c_comm(const int *comm)
     return *comm == kiln_fortran_comm_null ? MPI_COMM_NULL : MPI_Comm_f2c(*comm);
 }
 
-static int open_on(kiln_store **store, const int *comm, descriptor path, descriptor options)
+static int open_store(kiln_store **store, const int *comm, descriptor path, descriptor options)
 {
     const char *settings = C_STRING(options);
     return kiln_open(store, c_comm(comm), C_STRING(path), settings);
 }
-EXPORT_FOR_EACH_COMM(open);
+EXPORT_AS(open, open_store);
 
-static int checkpoint_open_on(kiln_checkpoint **checkpoint, const int *comm, descriptor path,
-                              descriptor step, descriptor options)
+static int checkpoint_open(kiln_checkpoint **checkpoint, const int *comm, descriptor path,
+                           descriptor step, descriptor options)
 {
     const char *settings = C_STRING(options);
     int64_t wanted = KILN_LATEST;
@@ -31,7 +26,7 @@ static int checkpoint_open_on(kiln_checkpoint **checkpoint, const int *comm, des
         wanted = NO_STEP;
     return kiln_checkpoint_open(checkpoint, c_comm(comm), C_STRING(path), wanted, settings);
 }
-EXPORT_FOR_EACH_COMM(checkpoint_open);
+EXPORT_AS(checkpoint_open, checkpoint_open);
 
 static int checkpoint_read(kiln_checkpoint **checkpoint, descriptor name, descriptor array,
                            descriptor start, descriptor halo)
@@ -55,7 +50,9 @@ static bool copy_value(kiln_checkpoint **checkpoint, descriptor name, descriptor
     size_t count = 1;
     for (int d = 0; d < cells.ndim; d++)
         count *= (size_t)cells.box.count[d];
-    if (stored->dtype != cells.dtype || stored->count != count)
+    bool is_default_logical = cells.dtype == KILN_RECORD && value->elem_len == sizeof(int32_t) &&
+                              value->type != CFI_type_struct && value->type != CFI_type_char;
+    if (stored->dtype != (is_default_logical ? KILN_INT32 : cells.dtype) || stored->count != count)
         return false;
     memcpy(value->base_addr, stored->data, count * value->elem_len);
     return true;
@@ -94,11 +91,11 @@ static int array_read(const int *comm, descriptor path, descriptor array, descri
 }
 EXPORT_AS(array_read, array_read);
 
-static int array_inspect_on(const int *comm, descriptor path, kiln_array_info *info)
+static int array_inspect(const int *comm, descriptor path, kiln_array_info *info)
 {
     return kiln_array_inspect(c_comm(comm), C_STRING(path), info);
 }
-EXPORT_FOR_EACH_COMM(array_inspect);
+EXPORT_AS(array_inspect, array_inspect);
 
 static int locate(const int *comm, descriptor coords, descriptor count, descriptor start,
                   descriptor shape)

@@ -1,4 +1,4 @@
-! The functions of the C side that need no variant for each element type or communicator.
+! The functions of the C side that need no variant for each element type.
 ! Indices and switches are `type(*)` so that they may be of any kind; C checks their types.
 
 interface
@@ -57,6 +57,30 @@ interface
         character(*, c_char), intent(in) :: name
         integer(c_int), intent(out), optional :: status
     end subroutine
+
+    integer(c_int) function c_open(store, comm, path, options) bind(c, name='kiln_fortran_open')
+        import
+        type(kiln_store), intent(out) :: store
+        integer(c_int), intent(in) :: comm
+        character(*, c_char), intent(in) :: path, options
+    end function
+
+    integer(c_int) function c_checkpoint_open(checkpoint, comm, path, step, options) &
+        bind(c, name='kiln_fortran_checkpoint_open')
+        import
+        type(kiln_checkpoint), intent(out) :: checkpoint
+        integer(c_int), intent(in) :: comm
+        character(*, c_char), intent(in) :: path, options
+        type(*), intent(in), optional :: step(..)
+    end function
+
+    integer(c_int) function c_array_inspect(comm, path, info) &
+        bind(c, name='kiln_fortran_array_inspect')
+        import
+        integer(c_int), intent(in) :: comm
+        character(*, c_char), intent(in) :: path
+        type(kiln_array_info), intent(out) :: info
+    end function
 
     integer(c_int) function c_array_write(comm, path, array, shape, start, halo, options) &
         bind(c, name='kiln_fortran_array_write')

@@ -265,6 +265,7 @@ contains
         character(:), allocatable :: method
         real(real64) :: dt
         integer :: vector(4)
+        logical :: switch
 
         vector = 0
         call ok(kiln_open(store, MPI_COMM_WORLD, 'types'))
@@ -277,6 +278,9 @@ contains
         call check(kiln_checkpoint_find_value(candidate, 'dt', dt), 'a number')
         call check(kiln_checkpoint_find_value(candidate, 'vector', vector(4:1:-1)), 'a vector')
         call check(kiln_checkpoint_find_text(candidate, 'method', method), 'a text')
+        switch = .false.
+        call check(kiln_checkpoint_find_value(candidate, 'switch', switch), 'a logical')
+        call check(switch, 'its value')
         call check(dt == 0.1_real64 .and. vector(1) == 4 .and. method == 'rk 4', 'the values')
         call check(kiln_checkpoint_find_text(candidate, 'short', method), 'a substring')
         call check(method == 'rk', 'its length')

@@ -39,6 +39,12 @@ contains
         call check(status == KILN_OK, 'a call that should work')
     end subroutine
 
+    ! Passing an optional text on to bind(c) would crash gfortran 12.
+    subroutine open_store(options)
+        character(*), intent(in), optional :: options
+        call ok(kiln_open(store, MPI_COMM_NULL, 'members', options))
+    end subroutine
+
     subroutine check_unmoved()
         call check(all(grown%p == [1, 2, 3, 4]) .and. all(pointed%q == 100*grown%p), 'cells moved')
         call check(all(waves%re == grown%p), 'waves moved')
@@ -114,6 +120,9 @@ contains
         call check_file()
         call ok(kiln_array_write(MPI_COMM_NULL, 't.npy', t))
         call check_file()
+        call check(kiln_array_write(MPI_COMM_NULL, 't.npy', kiln_member(t)) < 0, 'a box as cells')
+        call check(kiln_array_write(MPI_COMM_NULL, 't.npy', [kiln_member(t)]) < 0, 'boxes')
+        call check(index(kiln_last_error(), 'the array itself') > 0, 'the remedy')
         grown%t = 0
         call ok(kiln_array_read(MPI_COMM_NULL, 't.npy', pointed%t))
         call check(all(grown%t == t_values), 'a file into a member')
@@ -157,7 +166,7 @@ program fortran_members
     allocate (waves, source=cmplx(fixed%p, fixed%t, real64))
     pointed => grown
     t => grown%t
-    call ok(kiln_open(store, MPI_COMM_NULL, 'members'))
+    call open_store()
     call binding_refuses_them()
     call a_pointer_binds_them()
     call array_files_take_them()
