@@ -248,7 +248,8 @@ KILN_CHECKED kiln_status kiln_open(kiln_store **store, MPI_Comm comm, const char
                                    const char *options);
 
 /* Collective, before MPI_Finalize. Finishes a background save and reports its outcome, then
- * frees the store whatever the outcome. NULL is allowed. */
+ * frees the store whatever the outcome. NULL is allowed. In a forked child it does nothing, and
+ * the other collective calls fail. */
 KILN_CHECKED kiln_status kiln_close(kiln_store *store);
 
 /* Binding tells the store where state lives. The description is copied; the memory must stay
@@ -542,7 +543,8 @@ KILN_CHECKED kiln_status kiln_array_write(MPI_Comm comm, const char *path, const
                                           const char *options);
 
 /* Collective. Reads any boxes, converting numbers to this machine's byte order. The dtype and
- * shape must be the file's; KILN_RECORD of the element's size takes the bytes as they are. */
+ * shape must be the file's; KILN_RECORD of the element's size takes the bytes as they are.
+ * If the file is replaced meanwhile the read begins again, and in the end gives KILN_ERR_BUSY. */
 KILN_CHECKED kiln_status kiln_array_read(MPI_Comm comm, const char *path, const kiln_field *field,
                                          const char *options);
 

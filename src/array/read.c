@@ -8,6 +8,8 @@
 #include "format/npy_type.h"
 #include "io/fs.h"
 
+#define READ_ATTEMPTS 5
+
 static kiln_status find_size(const char *path, int64_t *size)
 {
     struct stat facts;
@@ -103,11 +105,29 @@ static kiln_status read_file(struct array_access *access)
     return access_transfer(access, absolute, &stored, header.data_offset);
 }
 
+/* The header and each rank's cells come through separate opens, and a write may replace the file
+ * between them. */
+static kiln_status read_one_version(struct array_access *access)
+{
+    const struct team *team = &access->engine.team;
+    for (int attempt = 0; attempt < READ_ATTEMPTS; attempt++) {
+        struct file_version version = {0};
+        if (team->rank == 0)
+            version = fs_version(access->path);
+        kiln_status status = read_file(access);
+        bool has_changed = team->rank == 0 && fs_has_changed(access->path, version);
+        TRY(team_broadcast(team, &has_changed, sizeof has_changed));
+        if (!has_changed)
+            return status;
+    }
+    return FAIL(KILN_ERR_BUSY, "it keeps changing while it is read");
+}
+
 kiln_status kiln_array_read(MPI_Comm comm, const char *path, const kiln_field *field,
                             const char *options)
 {
     struct array_access access;
     kiln_status status = access_begin(&access, comm, path, field, options, false);
-    THEN(status, read_file(&access));
+    THEN(status, read_one_version(&access));
     return access_end(&access, comm, status);
 }

@@ -35,6 +35,8 @@ static kiln_status find_target(struct draft *draft, const char *path)
     char parent[PATH_MAX];
     const char *name = fs_parent(parent, path);
     if (fs_stat(path, &draft->replaced) < 0) {
+        if (fs_stat_link(path, &draft->replaced) == KILN_OK && S_ISLNK(draft->replaced.st_mode))
+            return FAIL(KILN_ERR_NOT_FOUND, "it is a symbolic link that leads to no file");
         draft->replaced = (struct stat){0};
         if (!*name)
             return FAIL(KILN_ERR_INVALID, "the path names a directory");

@@ -52,6 +52,21 @@ kiln_status fs_stat_link(const char *path, struct stat *facts)
     return KILN_OK;
 }
 
+struct file_version fs_version(const char *path)
+{
+    struct stat facts;
+    if (TEMP_FAILURE_RETRY(stat(path, &facts)) < 0)
+        return (struct file_version){0};
+    return (struct file_version){(int64_t)facts.st_ino, facts.st_mtim.tv_sec,
+                                 facts.st_mtim.tv_nsec};
+}
+
+bool fs_has_changed(const char *path, struct file_version since)
+{
+    struct file_version now = fs_version(path);
+    return !memory_is_zero(&now, sizeof now) && memcmp(&now, &since, sizeof now) != 0;
+}
+
 kiln_status fs_exists(const char *path, bool *exists)
 {
     struct stat facts;

@@ -19,6 +19,14 @@ const char *fs_parent(char *directory, const char *path);
 
 kiln_status fs_stat(const char *path, struct stat *facts);
 kiln_status fs_stat_link(const char *path, struct stat *facts); /* of a link itself */
+/* Which file a path names and how new its content is, or zeros if it cannot tell. */
+struct file_version {
+    int64_t inode, seconds, nanoseconds;
+};
+struct file_version fs_version(const char *path);
+/* False also if it cannot tell. */
+bool fs_has_changed(const char *path, struct file_version since);
+
 kiln_status fs_exists(const char *path, bool *exists);
 kiln_status fs_check_writable(const char *directory);
 int64_t fs_free_bytes(const char *path); /* -1 if unknown */

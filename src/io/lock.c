@@ -2,10 +2,40 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <unistd.h>
 
 #include "base/number.h"
 #include "io/fs.h"
+
+static LIST_HEAD(, lock) held = LIST_HEAD_INITIALIZER(held);
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+
+static void enter(void)
+{
+    pthread_mutex_lock(&mutex);
+}
+
+static void leave(void)
+{
+    pthread_mutex_unlock(&mutex);
+}
+
+/* Or a child that outlived a killed job would keep the next one out. */
+static void in_child(void)
+{
+    for (struct lock *lock = LIST_FIRST(&held); lock; lock = LIST_NEXT(lock, link)) {
+        fs_close(lock->fd);
+        lock->fd = -1;
+    }
+    LIST_INIT(&held);
+    leave();
+}
+
+static void watch_forks(void)
+{
+    pthread_atfork(enter, leave, in_child);
+}
 
 static bool means_no_locks(int code)
 {
@@ -25,20 +55,29 @@ static kiln_status acquire(int fd, const char *path, double wait)
     return KILN_OK;
 }
 
-kiln_status lock_take(int *fd, const char *path, double wait)
+kiln_status lock_take(struct lock *lock, const char *path, double wait)
 {
-    TRY(fs_open(fd, path, O_RDWR | O_CREAT | O_NOFOLLOW, 0));
-    kiln_status status = acquire(*fd, path, wait);
-    if (status < 0) {
-        fs_close(*fd);
-        *fd = -1;
-    }
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_forks);
+    TRY(fs_open(&lock->fd, path, O_RDWR | O_CREAT | O_NOFOLLOW, 0));
+    enter();
+    LIST_INSERT_HEAD(&held, lock, link);
+    leave();
+    kiln_status status = acquire(lock->fd, path, wait);
+    if (status < 0)
+        lock_release(lock);
     return status;
 }
 
-void lock_release(int fd)
+void lock_release(struct lock *lock)
 {
-    TEMP_FAILURE_RETRY(fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_UNLCK}));
+    /* A child that has only just been made may still have the file open. */
+    TEMP_FAILURE_RETRY(fcntl(lock->fd, F_OFD_SETLK, &(struct flock){.l_type = F_UNLCK}));
+    enter();
+    LIST_REMOVE(lock, link);
+    fs_close(lock->fd);
+    lock->fd = -1;
+    leave();
 }
 
 kiln_status lock_write(int fd, const char *path, const void *record, size_t size)

@@ -78,16 +78,6 @@ kiln_status checkpoint_describe(struct metadata *metadata, const char *path,
     return status;
 }
 
-/* Zero if there is none. */
-static struct stat look_at_index(const kiln_checkpoint *checkpoint)
-{
-    char path[PATH_MAX];
-    struct stat facts;
-    bool is_found = fs_path(path, "%s/" INDEX_NAME, checkpoint->path) == KILN_OK &&
-                    fs_stat(path, &facts) == KILN_OK;
-    return is_found ? facts : (struct stat){0};
-}
-
 static kiln_status check_index(const kiln_checkpoint *checkpoint, const struct team *team)
 {
     const struct metadata *metadata = &checkpoint->metadata;
@@ -99,11 +89,9 @@ static kiln_status check_index(const kiln_checkpoint *checkpoint, const struct t
 
 kiln_status checkpoint_check_unreplaced(const kiln_checkpoint *checkpoint, const struct team *team)
 {
-    const struct stat *then = &checkpoint->index_facts;
-    struct stat now = team->rank == 0 ? look_at_index(checkpoint) : *then;
-    bool is_doubtful =
-        now.st_nlink > 0 && (now.st_ino != then->st_ino ||
-                             memcmp(&now.st_ctim, &then->st_ctim, sizeof now.st_ctim) != 0);
+    char index[PATH_MAX];
+    TRY(fs_path(index, "%s/" INDEX_NAME, checkpoint->path));
+    bool is_doubtful = team->rank == 0 && fs_has_changed(index, checkpoint->index_version);
     TRY(team_broadcast(team, &is_doubtful, sizeof is_doubtful));
     return is_doubtful
                ? ERROR_IN(check_index(checkpoint, team), "it has changed since it was opened")
@@ -125,8 +113,10 @@ kiln_status checkpoint_load(kiln_checkpoint *checkpoint)
                                          checkpoint->place.sequence ? &checkpoint->place : NULL)));
     free(text);
     TRY(status);
+    char index[PATH_MAX];
+    TRY(fs_path(index, "%s/" INDEX_NAME, path));
     if (team->rank == 0)
-        checkpoint->index_facts = look_at_index(checkpoint);
+        checkpoint->index_version = fs_version(index);
     return check_index(checkpoint, team);
 }
 

@@ -14,7 +14,7 @@ struct kiln_checkpoint {
     struct engine engine;
     char path[PATH_MAX];
     struct metadata metadata;
-    struct stat index_facts; /* on rank 0, from just before the index was checked */
+    struct file_version index_version; /* on rank 0, from just before the index was checked */
 
     /* Where checkpoint_search stands. */
     struct published place;                 /* zero unless found in a store */

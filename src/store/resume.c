@@ -90,7 +90,7 @@ static void join_run(kiln_store *store, const kiln_checkpoint *checkpoint)
     COPY_TEXT(store->parent, info->uuid);
     store->readiness = READY_TO_SAVE;
 
-    if (is_own && store->engine.options.max_restarts > 0 && store->writer.fd >= 0 &&
+    if (is_own && store->engine.options.max_restarts > 0 && store->writer.lock.fd >= 0 &&
         mark_set(store->path, place.name, MARK_RESTARTS) < 0)
         warning_log("this restart does not count for max_restarts: %s", kiln_last_error());
 }
@@ -152,20 +152,20 @@ static kiln_status restore_chosen(kiln_store *store, const kiln_checkpoint *chec
 
 kiln_status kiln_restore(kiln_store *store, int64_t step, kiln_info *info)
 {
-    TRY(error_log(CHECK_GIVEN(store)));
+    TRY(store_enter(store, __func__));
     return team_report(&store->engine.team, restore(store, step, info));
 }
 
 kiln_status kiln_next_candidate(kiln_store *store, kiln_checkpoint **candidate)
 {
-    TRY(error_log(CHECK_GIVEN(store)));
+    TRY(store_enter(store, __func__));
     TRY(error_log(CHECK_GIVEN(candidate)));
     return team_report(&store->engine.team, next_candidate(store, candidate, KILN_LATEST));
 }
 
 kiln_status kiln_restore_from(kiln_store *store, kiln_checkpoint *checkpoint, kiln_info *info)
 {
-    TRY(error_log(CHECK_GIVEN(store)));
+    TRY(store_enter(store, __func__));
     kiln_status status = restore_chosen(store, checkpoint, info);
     if (status == KILN_ERR_DAMAGED && checkpoint->damage.status >= 0)
         failure_keep(&checkpoint->damage, status);

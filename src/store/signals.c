@@ -12,6 +12,7 @@ static struct sigaction previous[WATCHED][HANDLERS];
 static unsigned installed[WATCHED]; /* handlers of ours that may be in the chain */
 static atomic_uint count;
 static int watchers;
+static sigset_t mask_before_fork;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
 static void count_and_chain(int handler, int number, siginfo_t *details, void *context)
@@ -78,10 +79,33 @@ static void uninstall(void)
     }
 }
 
-/* Or a forked worker would ignore the SIGTERM that its parent ends it with. */
+/* A forked worker must not ignore the SIGTERM that its parent ends it with, however soon. */
+static void before_fork(void)
+{
+    pthread_mutex_lock(&mutex);
+    sigset_t watched;
+    sigemptyset(&watched);
+    for (int which = 0; which < WATCHED; which++)
+        sigaddset(&watched, numbers[which]);
+    pthread_sigmask(SIG_BLOCK, &watched, &mask_before_fork);
+}
+
+static void after_fork(void)
+{
+    pthread_sigmask(SIG_SETMASK, &mask_before_fork, NULL);
+    pthread_mutex_unlock(&mutex);
+}
+
+static void in_child(void)
+{
+    watchers = 0;
+    uninstall();
+    after_fork();
+}
+
 static void spare_children(void)
 {
-    pthread_atfork(NULL, NULL, uninstall);
+    pthread_atfork(before_fork, after_fork, in_child);
 }
 
 unsigned signals_watch(void)

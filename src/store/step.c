@@ -13,7 +13,7 @@ static enum urge poll_requests(kiln_store *store, double now)
 {
     struct schedule *schedule = &store->schedule;
     /* While a save answers one request, taking the next would have it acknowledged too early. */
-    if (store->writer.fd < 0 || now < schedule->next_poll ||
+    if (store->writer.lock.fd < 0 || now < schedule->next_poll ||
         (store->pending && schedule->has_request))
         return URGE_NONE;
     schedule->next_poll = now + POLL_SECONDS;
@@ -116,25 +116,25 @@ static kiln_status save(kiln_store *store, int64_t step, double time, bool in_ba
 
 kiln_status kiln_save(kiln_store *store, int64_t step, double time)
 {
-    TRY(error_log(CHECK_GIVEN(store)));
+    TRY(store_enter(store, __func__));
     return team_report(&store->engine.team, save(store, step, time, false));
 }
 
 kiln_status kiln_save_async(kiln_store *store, int64_t step, double time)
 {
-    TRY(error_log(CHECK_GIVEN(store)));
+    TRY(store_enter(store, __func__));
     return team_report(&store->engine.team, save(store, step, time, true));
 }
 
 kiln_status kiln_wait(kiln_store *store)
 {
-    TRY(error_log(CHECK_GIVEN(store)));
+    TRY(store_enter(store, __func__));
     return team_report(&store->engine.team, save_finish(store));
 }
 
 kiln_status kiln_due(kiln_store *store, int64_t step, bool *due)
 {
-    TRY(error_log(CHECK_GIVEN(store)));
+    TRY(store_enter(store, __func__));
     kiln_status status = decide(store, step);
     store->schedule.decided_step = status >= 0 ? step : -1;
     if (due)
@@ -155,7 +155,7 @@ static kiln_status follows_due(kiln_store *store, int64_t step, bool *follows)
 
 kiln_status kiln_step(kiln_store *store, int64_t step, double time)
 {
-    TRY(error_log(CHECK_GIVEN(store)));
+    TRY(store_enter(store, __func__));
     bool is_decided = false;
     kiln_status status = follows_due(store, step, &is_decided);
     if (!is_decided)

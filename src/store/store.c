@@ -1,6 +1,8 @@
 /* Opening and closing a store. */
 #include "store/store.h"
 
+#include <unistd.h>
+
 #include "store/request.h"
 
 struct opening {
@@ -70,10 +72,10 @@ static kiln_status open_on_rank_zero(kiln_store *store, const char *path, struct
         TRY(become_writer(store, opening));
         status = listing_read_store(&listing, opening->path);
     }
-    if (status >= 0 && store->writer.fd >= 0)
+    if (status >= 0 && store->writer.lock.fd >= 0)
         requests_sweep(&listing, store->writer.identity.id);
     /* A script or a killed job may have made the directory, and left its name only in memory. */
-    if (status >= 0 && store->writer.fd >= 0 && listing.checkpoints.count == 0 &&
+    if (status >= 0 && store->writer.lock.fd >= 0 && listing.checkpoints.count == 0 &&
         fs_sync_ancestors(opening->path) < 0)
         warning_log("the new store may not outlive a power cut: %s", kiln_last_error());
     if (options->start_fresh && job_was_restarted())
@@ -145,7 +147,8 @@ kiln_status kiln_open(kiln_store **store, MPI_Comm comm, const char *path, const
     }
 
     made->engine = engine;
-    made->writer.fd = -1;
+    made->opener = getpid();
+    made->writer.lock.fd = -1;
     struct failure outcome;
     status = ERROR_IN(team_match(&engine.team, path), "the path of the store");
     THEN(status, ERROR_IN(open_directory(made, path, options), "opening %.1100s", path));
@@ -159,7 +162,7 @@ kiln_status kiln_open(kiln_store **store, MPI_Comm comm, const char *path, const
 
 kiln_status kiln_close(kiln_store *store)
 {
-    if (!store)
+    if (!store || store->opener != getpid())
         return KILN_OK;
     const struct team *team = &store->engine.team;
     if (team->comm != MPI_COMM_NULL && !mpi_is_running())
@@ -171,6 +174,17 @@ kiln_status kiln_close(kiln_store *store)
         outcome = store->deferred;
     destroy(store);
     return failure_raise(&outcome);
+}
+
+/* A forked child lacks the threads of a save, and would publish half of one. */
+kiln_status store_enter(const kiln_store *store, const char *call)
+{
+    if (!store)
+        return error_log(FAIL(KILN_ERR_INVALID, "%s: `store` is NULL", call));
+    if (store->opener != getpid())
+        return error_log(FAIL(KILN_ERR_STATE, "%s: a forked child cannot use its parent's store %s",
+                              call, store->path));
+    return KILN_OK;
 }
 
 kiln_status store_check_ready(const kiln_store *store)

@@ -13,6 +13,7 @@ enum readiness { READY_TO_SAVE, NOT_RESTORED, RESTORE_FAILED };
 
 struct kiln_store {
     struct engine engine;
+    pid_t opener;
     char path[PATH_MAX]; /* absolute, so that the program may change its directory */
     char *options_text;
     char from[PATH_MAX]; /* the option, made absolute */
@@ -35,6 +36,9 @@ struct kiln_store {
     struct writer writer;
     struct retention retention;
 };
+
+/* Local: how a collective call begins. It logs its error. */
+kiln_status store_enter(const kiln_store *store, const char *call);
 
 /* Local: why no save can work now, if so. */
 kiln_status store_check_ready(const kiln_store *store);

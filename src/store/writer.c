@@ -9,7 +9,6 @@
 #include "base/number.h"
 #include "base/quantity.h"
 #include "base/text.h"
-#include "io/lock.h"
 
 /* One line of tab-separated words, padded so that a rewrite needs no new space. */
 #define RECORD_BYTES 256
@@ -55,20 +54,21 @@ static void write_record(const struct writer *writer, const char *state)
                           state, me->id, me->pid, me->opened, me->host, me->job);
     memset(record + length, ' ', RECORD_BYTES - (size_t)length);
     record[RECORD_BYTES - 1] = '\n';
-    if (lock_write(writer->fd, writer->path, record, RECORD_BYTES) < 0)
+    if (lock_write(writer->lock.fd, writer->path, record, RECORD_BYTES) < 0)
         warning_log("operators will not see this job's state: %s", kiln_last_error());
 }
 
 kiln_status writer_open(struct writer *writer, const char *store, double wait)
 {
-    *writer = (struct writer){.fd = -1, .identity = {.state = KILN_WRITER_LIVE, .pid = getpid()}};
+    *writer =
+        (struct writer){.lock.fd = -1, .identity = {.state = KILN_WRITER_LIVE, .pid = getpid()}};
     kiln_writer *me = &writer->identity, other;
     TRY(text_new_uuid(me->id));
     find_host(me->host, sizeof me->host);
     find_job(me->job, sizeof me->job);
     TRY(fs_path(writer->path, "%s/" LOCK_NAME, store));
 
-    kiln_status status = lock_take(&writer->fd, writer->path, wait);
+    kiln_status status = lock_take(&writer->lock, writer->path, wait);
     if (status == KILN_ERR_BUSY && writer_inspect(&other, store) == KILN_OK && *other.id)
         error_format("another job holds its lock: process %" PRId64 " on %s%s%s", other.pid,
                      other.host, *other.job ? ", job " : "", other.job);
@@ -80,14 +80,10 @@ kiln_status writer_open(struct writer *writer, const char *store, double wait)
 
 void writer_close(struct writer *writer, kiln_writer_state state)
 {
-    if (writer->fd < 0)
+    if (writer->lock.fd < 0)
         return;
-    if (writer->identity.pid == getpid()) { /* a forked child does not speak for the job */
-        write_record(writer, endings[state]);
-        lock_release(writer->fd);
-    }
-    fs_close(writer->fd);
-    writer->fd = -1;
+    write_record(writer, endings[state]);
+    lock_release(&writer->lock);
 }
 
 static kiln_writer_state unlocked_state(const kiln_writer *writer, const char *word,

@@ -2,11 +2,12 @@
 #ifndef KILN_STORE_WRITER_H
 #define KILN_STORE_WRITER_H
 
+#include "io/lock.h"
 #include "store/listing.h"
 
 struct writer {
     kiln_writer identity;
-    int fd; /* -1 without the lock */
+    struct lock lock;
     char path[PATH_MAX];
 };
 

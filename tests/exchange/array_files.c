@@ -175,12 +175,13 @@ static void replacing_keeps_links_and_permissions(void)
     write_sample("deep/er/u.bin", &grid, 1);
     ON_ROOT () {
         CHECK(symlink("deep/er/u.bin", "link.bin") == 0 && chmod("deep/er/u.bin", 0600) == 0);
-        CHECK(mkfifo("pipe.npy", 0600) == 0);
+        CHECK(mkfifo("pipe.npy", 0600) == 0 && symlink("absent.npy", "dangling.npy") == 0);
     }
     write_sample("link.bin", &grid, 2);
     check_file("deep/er/u.bin", &grid, 2);
     struct stat facts;
     CHECK(stat("deep/er/u.bin", &facts) == 0 && (facts.st_mode & 0777) == 0600);
+    EXPECT(kiln_array_write(comm, "dangling.npy", &grid, NULL), KILN_ERR_NOT_FOUND, "link");
     EXPECT(kiln_array_write(comm, "pipe.npy", &grid, NULL), KILN_ERR_INVALID, "not a regular file");
     EXPECT(kiln_array_read(comm, "pipe.npy", &grid, NULL), KILN_ERR_FOREIGN, "not a regular file");
 }

@@ -25,6 +25,11 @@ def test_threads_that_pause_anywhere(ranks):
     assert run(built("tests/faults/schedules"), ranks=ranks).stdout.count("ok ") == 3
 
 
+def test_an_array_file_is_replaced_under_its_readers(root):
+    command = [*preloaded(root), "env", f"--chdir={root}", built("tests/faults/replaced")]
+    assert run(*command, ranks=2).stdout.count("ok ") == 2
+
+
 def test_operators_at_every_call_of_a_deletion(root):
     chosen = plans(["retain", "prune"], ["inspector", "pruner", "pinner"], [0], [""])
     assert sweep(root, VISITS, chosen, quick=6) == 0

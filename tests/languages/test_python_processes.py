@@ -8,7 +8,7 @@ import_kiln()
 
 
 def run_script(text):
-    Path("script.py").write_text(f"import faulthandler, kiln, os, signal\n{text}")
+    Path("script.py").write_text(f"import faulthandler, kiln, numpy, os, signal, sys\n{text}")
     return python("script.py")
 
 
@@ -52,6 +52,56 @@ store.close()
 kiln.Store("store", options="lock_wait=0s").close()
 """)
     assert result.stdout == "held\n"
+
+
+def test_a_sigterm_right_after_the_fork_is_not_lost():
+    result = run_script("""
+with kiln.Store("store") as store:
+    store.step(1)
+    for _ in range(30):
+        sent, tell = os.pipe()
+        if (child := os.fork()) == 0:
+            os._exit(len(os.read(sent, 1)))
+        os.kill(child, signal.SIGTERM)
+        os.write(tell, b".")
+        print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+""")
+    assert result.stdout == "-15\n" * 30
+
+
+def test_a_forked_child_leaves_a_background_save_alone():
+    result = run_script("""
+from kiln._library import lib
+with kiln.Store("store", options="keep=1") as store:
+    store.bind("u", numpy.ones(5_000_000))
+    store.save(1)
+    store.save_async(2)
+    if os.fork() == 0:
+        print(lib.kiln_wait(store._handle), lib.kiln_close(store._handle))
+        try:
+            store.wait()
+        except kiln.StateError:
+            sys.exit(0)
+    print(os.wait()[1], [each.step for each in store.checkpoints()])
+kiln.verify("store", 2)
+""")
+    assert result.stdout == "-11 0\n0 [1]\n"
+
+
+def test_the_lock_dies_with_its_job_though_a_child_lives_on():
+    run_script("""
+(ready, tell), (done, release) = os.pipe(), os.pipe()
+if (job := os.fork()) == 0:
+    store = kiln.Store("store")
+    if os.fork() == 0:
+        os.close(release)
+        os.write(tell, b".")
+        os.read(done, 1)
+    os._exit(0)
+os.waitpid(job, 0)
+os.read(ready, 1)
+kiln.Store("store", options="lock_wait=0s").close()
+""")
 
 
 def test_a_handler_that_chains_to_kiln_runs_once_beside_a_later_store():

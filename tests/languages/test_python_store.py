@@ -2,6 +2,8 @@
 
 import gc
 import os
+import pickle
+import shutil
 import signal
 import threading
 import weakref
@@ -120,14 +122,43 @@ def test_a_read_only_array_saves_but_does_not_restore(store):
         store.restore()
 
 
-def test_a_restore_never_overwrites_the_members_that_a_view_leaves_out(store):
-    particles = np.zeros(3, [("x", "f8"), ("cache", "f8"), ("z", "f8")])
+WIDE = [("x", "f8"), ("cache", "f8"), ("z", "f8")]
+TUCKED = np.dtype([("x", "i4"), ("cache", "i1"), ("z", "f8")], align=True)
+
+
+@pytest.mark.parametrize("particles", [
+    np.zeros(3, WIDE), np.zeros((3, 3)).view(WIDE)[:, 0], np.zeros(3, [("p", WIDE)])["p"],
+    np.zeros(3, TUCKED), np.zeros(3, [("p", TUCKED)])["p"],
+], ids=["plain", "viewed", "nested", "in padding", "nested in padding"])
+def test_a_restore_never_overwrites_the_members_that_a_view_leaves_out(store, particles):
     store.bind("p", particles[1:][["x", "z"]])
     store.save(1)
     particles["cache"] = 2
     with pytest.raises(ValueError, match="each member apart"):
         store.restore()
     assert particles["cache"].tolist() == [2] * 3
+    with kiln.Store("whole") as whole:
+        whole.bind("p", particles)
+        whole.save(1)
+        assert whole.restore().step == 1
+
+
+def test_a_checkpoint_that_is_opened_again_must_be_the_same():
+    def publish(number):
+        shutil.rmtree("run", ignore_errors=True)
+        with kiln.Store("run") as run:
+            run.bind("u", np.full(9, number))
+            run.save(1)
+
+    publish(1.0)
+    with kiln.open("run") as checkpoint:
+        field = checkpoint["u"]
+    pickled = pickle.dumps(field)
+    assert pickle.loads(pickled)[0] == 1
+    publish(2.0)
+    for stale in (field, pickle.loads(pickled)):
+        with pytest.raises(kiln.DamagedError, match="changed since it was opened"):
+            stale[0]
 
 
 def test_errors_have_fitting_types(store, capfd):

@@ -66,14 +66,16 @@ START_TEST(a_refused_direct_write_goes_through_the_page_cache)
 
 START_TEST(the_lock_dies_with_its_process_but_not_with_a_look_at_it)
 {
-    int ready[2], fd;
+    int ready[2];
+    struct lock lock;
     char record[3];
     enum lock_state state;
     ck_assert_int_eq(pipe(ready), 0);
     pid_t holder = fork();
     ck_assert_int_ge(holder, 0);
     if (holder == 0) {
-        if (lock_take(&fd, "lock", 0) == KILN_OK && lock_write(fd, "lock", "me", 3) == KILN_OK &&
+        if (lock_take(&lock, "lock", 0) == KILN_OK &&
+            lock_write(lock.fd, "lock", "me", 3) == KILN_OK &&
             lock_inspect("lock", &state, record, 3) == KILN_OK && write(ready[1], "", 1) == 1)
             pause();
         _exit(1);
@@ -81,11 +83,12 @@ START_TEST(the_lock_dies_with_its_process_but_not_with_a_look_at_it)
     ck_assert(close(ready[1]) == 0 && read(ready[0], record, 1) == 1);
     ck_assert(lock_inspect("lock", &state, record, 3) == KILN_OK && state == LOCK_HELD);
     ck_assert_str_eq(record, "me");
-    ck_assert(lock_take(&fd, "lock", 0) == KILN_ERR_BUSY && fd == -1);
+    ck_assert(lock_take(&lock, "lock", 0) == KILN_ERR_BUSY && lock.fd == -1);
     ck_assert(kill(holder, SIGKILL) == 0 && waitpid(holder, NULL, 0) == holder);
     ck_assert(lock_inspect("lock", &state, record, 3) == KILN_OK && state == LOCK_FREE);
-    ck_assert_int_eq(lock_take(&fd, "lock", 0), KILN_OK);
-    ck_assert(close(fd) == 0 && unlink("lock") == 0);
+    ck_assert_int_eq(lock_take(&lock, "lock", 0), KILN_OK);
+    lock_release(&lock);
+    ck_assert_int_eq(unlink("lock"), 0);
 }
 
 enum { JOBS = 500 };

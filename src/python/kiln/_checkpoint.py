@@ -17,7 +17,7 @@ from numpy.typing import DTypeLike
 from . import _indexing, _printing
 from . import _structs as c
 from ._arguments import Options, Path, c_options, c_path, c_step
-from ._errors import MissingKeyError, check
+from ._errors import DamagedError, MissingKeyError, check
 from ._info import info_from
 from ._library import lib
 from ._memory import Array, Box, describe_field, numpy_type
@@ -26,8 +26,8 @@ from ._memory import Array, Box, describe_field, numpy_type
 class _Reader:
     """The library's handle, opened when needed and used by one thread at a time."""
 
-    def __init__(self, path: bytes, step: int, options: bytes) -> None:
-        self.path, self._step, self._options = path, step, options
+    def __init__(self, path: bytes, step: int, options: bytes, uuid: bytes = b"") -> None:
+        self.path, self._step, self._options, self._uuid = path, step, options, uuid
         self._lock = threading.Lock()
         self._handle = ctypes.c_void_p()
 
@@ -39,6 +39,9 @@ class _Reader:
             check(lib.kiln_checkpoint_open(self._handle, lib.kiln_comm_null(), self.path,
                                            self._step, self._options))
             self.path = lib.kiln_checkpoint_path(self._handle)
+            self._uuid = self._uuid or _uuid_of(self._handle)
+        if _uuid_of(self._handle) != self._uuid:
+            raise DamagedError(f"{os.fsdecode(self.path)}: it has changed since it was opened")
         return self._handle
 
     def read(self, field: c.kiln_field) -> None:
@@ -51,7 +54,7 @@ class _Reader:
             self._handle.value = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Reader, (self.path, self._step, self._options)
+        return _Reader, (self.path, self._step, self._options, self._uuid)
 
 
 class Field:
@@ -171,6 +174,10 @@ class Checkpoint:
         return "\n".join([fields, *values])
 
 
+def _uuid_of(handle: ctypes.c_void_p) -> bytes:
+    return bytes(lib.kiln_checkpoint_info(handle).contents.uuid)
+
+
 def _each(lookup: Any, handle: ctypes.c_void_p) -> Iterator[Any]:
     pointers = (lookup(handle, index) for index in itertools.count())
     return (pointer.contents for pointer in itertools.takewhile(bool, pointers))
@@ -190,7 +197,8 @@ def _opened(reader: _Reader) -> Checkpoint:
 
 def candidate(handle: ctypes.c_void_p) -> Checkpoint:
     """Describes a checkpoint that is open on many ranks. Each reads from it on its own."""
-    return Checkpoint(_Reader(lib.kiln_checkpoint_path(handle), c.LATEST, b""), handle)
+    reader = _Reader(lib.kiln_checkpoint_path(handle), c.LATEST, b"", _uuid_of(handle))
+    return Checkpoint(reader, handle)
 
 
 def open(path: Path, step: SupportsIndex | None = None, *, options: Options = None) -> Checkpoint:

@@ -6,7 +6,7 @@ import ast
 import ctypes
 import functools
 import struct
-from typing import Any, NamedTuple, Sequence
+from typing import Any, Iterator, NamedTuple, Sequence
 
 import numpy as np
 from numpy.lib import format as npy
@@ -41,10 +41,25 @@ def require_array(array: object, what: str) -> Array:
 def require_writable(array: Array, name: str) -> None:
     if not array.flags.writeable:
         raise InvalidError(f"{name!r} is a read-only array")
-    members, base = array.dtype.names, array.base
-    if members and isinstance(base, np.ndarray) and set(members) < set(base.dtype.names or ()):
-        raise InvalidError(f"{name!r} is a view of some members, and filling its records would "
-                           "overwrite the others; pass each member apart")
+    if array.dtype.names and _may_hide_members(array):
+        raise InvalidError(f"{name!r} has gaps in its records, like a view of some members, and "
+                           "filling it would overwrite what lies there; pass each member apart")
+
+
+def _may_hide_members(array: Array) -> bool:
+    """Padding is harmless, unless the array that this one views keeps a member in it."""
+    dtype, names = array.dtype, array.dtype.names or ()
+    if sum(dtype[name].itemsize for name in names) == dtype.itemsize:
+        return False
+    base = array.base.dtype if isinstance(array.base, np.ndarray) else dtype
+    padded = np.dtype([(name, dtype[name]) for name in names], align=True)
+    return dtype != padded or any(set(names) < set(each.names or ()) for each in _nested(base))
+
+
+def _nested(dtype: np.dtype[Any]) -> Iterator[np.dtype[Any]]:
+    yield dtype
+    for name in dtype.names or ():
+        yield from _nested(dtype[name].base)
 
 
 @functools.lru_cache

@@ -37,6 +37,7 @@ class Store(State):
 
     def __init__(self, path: Path, comm: Comm | None = None, options: Options = None) -> None:
         super().__init__(Team(comm))
+        self._opener = os.getpid()
         self._candidate = ctypes.c_void_p()
         self._offered: Checkpoint | None = None
         with self._team.together():
@@ -131,7 +132,7 @@ class Store(State):
         self._leave(None if isinstance(error, SystemExit) and not error.code else error)
 
     def __del__(self) -> None:
-        if getattr(self, "_handle", None):
+        if getattr(self, "_handle", None) and self._opener == os.getpid():
             warnings.warn(f"unclosed kiln.Store {self.path!r}", ResourceWarning, source=self)
             if self._team.comm is None:
                 self.close()
@@ -150,6 +151,8 @@ class Store(State):
     def _together(self) -> Iterator[None]:
         """Like Team.together. The same message tells whether any rank has bound anew or left."""
         self._require_open()
+        if self._opener != os.getpid():
+            raise StateError("a forked child cannot use its parent's store")
         error = None
         try:
             yield
@@ -169,7 +172,7 @@ class Store(State):
 
     def _leave(self, own: BaseException | None) -> None:
         """Answers the other ranks' collective calls until they all leave too, then closes."""
-        if not self._handle:
+        if not self._handle or self._opener != os.getpid():
             return
         error, leaving = None, False
         try:
