@@ -108,21 +108,21 @@ static void bind_memory(kiln_store **store, descriptor name, void *data, int dty
 }
 EXPORT_AS(bind_memory, bind_memory);
 
-static void bind_value(kiln_store **store, descriptor name, const part *value, descriptor optional,
+static void bind_value(kiln_store **store, descriptor name, const part *cells, descriptor optional,
                        int *status)
 {
-    part cells = *value;
+    const char *problem = cells->problem;
     int64_t count = 1;
-    for (int d = 0; d < cells.ndim; d++) {
-        require(cells.box.count[d] < 2 ||
-                    cells.box.strides[d] == count * (int64_t)cells.element_size,
-                &cells.problem, "the elements of a value must be contiguous");
-        count *= cells.box.count[d];
+    for (int d = 0; d < cells->ndim; d++) {
+        require(cells->box.count[d] < 2 ||
+                    cells->box.strides[d] == count * (int64_t)cells->element_size,
+                &problem, "the elements of a value must be contiguous");
+        count *= cells->box.count[d];
     }
-    if (cells.problem)
-        report(status, refuse(*store, C_STRING(name), cells.problem));
+    if (problem)
+        report(status, refuse(*store, C_STRING(name), problem));
     else
-        bind_memory(store, name, cells.box.data, cells.dtype, (size_t)count, is_on(optional),
+        bind_memory(store, name, cells->box.data, cells->dtype, (size_t)count, is_on(optional),
                     status);
 }
 EXPORT_AS(bind_value, bind_value);

@@ -18,7 +18,7 @@ typedef const CFI_cdesc_t *descriptor;
     KILN_API __typeof__(function) kiln_fortran_##symbol __attribute__((alias(#function)))
 
 /* The text without its trailing blanks, until the calling function returns. */
-#define C_STRING(text) ((text) ? strndupa((text)->base_addr, kiln_fortran_trimmed(text)) : NULL)
+#define C_STRING(text) strndupa((text)->base_addr, kiln_fortran_trimmed(text))
 size_t kiln_fortran_trimmed(descriptor text);
 
 /* The cells of one array that a rank owns. Fortran's type(kiln_box) holds one. */

@@ -156,7 +156,7 @@ def test_a_checkpoint_that_is_opened_again_must_be_the_same():
     pickled = pickle.dumps(field)
     assert pickle.loads(pickled)[0] == 1
     publish(2.0)
-    for stale in (field, pickle.loads(pickled)):
+    for stale in (field, field, pickle.loads(pickled)):  # a refusal must last
         with pytest.raises(kiln.DamagedError, match="changed since it was opened"):
             stale[0]
 

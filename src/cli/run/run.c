@@ -58,7 +58,7 @@ static launch_outcome supervise(supervisor *self, retry_policy policy, progress 
 {
     for (supervisor_pause(self, 0); !self->stopping; supervisor_pause(self, policy.delay)) {
         /* A job that was told start=fresh would otherwise throw its own work away. */
-        if (progress_in(self->store).published > before.published)
+        if (*launches > 0 && progress_in(self->store).published > before.published)
             setenv("KILN_RELAUNCHED", "1", 1);
         launch_outcome outcome = supervisor_launch(self);
         ++*launches;

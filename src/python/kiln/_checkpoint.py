@@ -39,9 +39,11 @@ class _Reader:
             check(lib.kiln_checkpoint_open(self._handle, lib.kiln_comm_null(), self.path,
                                            self._step, self._options))
             self.path = lib.kiln_checkpoint_path(self._handle)
-            self._uuid = self._uuid or _uuid_of(self._handle)
-        if _uuid_of(self._handle) != self._uuid:
-            raise DamagedError(f"{os.fsdecode(self.path)}: it has changed since it was opened")
+            found = _uuid_of(self._handle)
+            if self._uuid and found != self._uuid:
+                self._release()
+                raise DamagedError(f"{os.fsdecode(self.path)}: it has changed since it was opened")
+            self._uuid = found
         return self._handle
 
     def read(self, field: c.kiln_field) -> None:
@@ -50,8 +52,11 @@ class _Reader:
 
     def close(self) -> None:
         with self._lock:
-            lib.kiln_checkpoint_close(self._handle)
-            self._handle.value = None
+            self._release()
+
+    def _release(self) -> None:
+        lib.kiln_checkpoint_close(self._handle)
+        self._handle.value = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _Reader, (self.path, self._step, self._options, self._uuid)
